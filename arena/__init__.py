@@ -1,0 +1,57 @@
+"""Seat many AI agents in one live world and find out who really played best.
+
+What this module exports is the public API, and everything else is private. Names load on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from arena.agents.registry import register_agent
+    from arena.api import run_floor
+    from arena.config.floor import FloorConfig
+    from arena.config.roster import Roster
+    from arena.errors import ArenaError, FloorError, IllegalMove, InputError
+    from arena.records.run import Run, load_run
+    from arena.world.actions import Action, Range, Text
+    from arena.world.base import World
+
+_HOMES = {
+    "Action": "world.actions",
+    "ArenaError": "errors",
+    "FloorConfig": "config.floor",
+    "FloorError": "errors",
+    "IllegalMove": "errors",
+    "InputError": "errors",
+    "Range": "world.actions",
+    "Roster": "config.roster",
+    "Run": "records.run",
+    "Text": "world.actions",
+    "World": "world.base",
+    "load_run": "records.run",
+    "register_agent": "agents.registry",
+    "run_floor": "api",
+}
+
+__all__ = [
+    "Action",
+    "ArenaError",
+    "FloorConfig",
+    "FloorError",
+    "IllegalMove",
+    "InputError",
+    "Range",
+    "Roster",
+    "Run",
+    "Text",
+    "World",
+    "load_run",
+    "register_agent",
+    "run_floor",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'arena' has no attribute {name!r}")
+    return getattr(import_module(f"arena.{_HOMES[name]}"), name)

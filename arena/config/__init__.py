@@ -1,0 +1,1 @@
+"""What users write (rosters, manifests, settings), read and checked once at the edge."""

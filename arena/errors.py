@@ -1,0 +1,50 @@
+"""The errors that arena raises on purpose. The command line turns them into messages in one place.
+
+ArenaError
+├── InputError     bad input, found before anything starts (exit status 2)
+├── FloorError     a floor could not be run or scored (exit status 1)
+├── SeatError      one seat cannot go on; the others play on
+└── MoveError      a move was refused, and nothing changed
+    ├── StaleMove      it answers a turn that is not open (HTTP 409)
+    └── IllegalMove    it is none of the legal actions (HTTP 422)
+"""
+
+from collections.abc import Iterable
+
+
+class ArenaError(Exception):
+    """The base of every error below; its text is written for the person who reads it."""
+
+
+class InputError(ArenaError):
+    pass
+
+
+class FloorError(ArenaError):
+    pass
+
+
+class SeatError(ArenaError):
+    pass
+
+
+class MoveError(ArenaError):
+    pass
+
+
+class StaleMove(MoveError):
+    pass
+
+
+class IllegalMove(MoveError):
+    pass
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, or else all of them."""
+    import difflib
+
+    names = sorted(known)
+    if near := difflib.get_close_matches(word.lower(), names, n=1):
+        return f"did you mean '{near[0]}'?"
+    return f"choose from: {', '.join(names)}"

@@ -1,0 +1,88 @@
+"""Reads JSON-lines files, finished or still growing."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena.errors import InputError
+from arena.records.events import Event, Json
+
+_CHUNK = 1 << 20
+
+
+def encoding_of(start: bytes) -> str:
+    """Windows tools mark UTF-16 and UTF-8 with a BOM; a file without one is UTF-8."""
+    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+class LineReader:
+    """Each `read()` yields the objects that were appended since the last one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.line = 0
+        """The number of the line that was read last."""
+        self._offset = 0
+        self._decoder: codecs.IncrementalDecoder | None = None
+        self._rest = ""
+        self._rest_was_read = False
+
+    @property
+    def cut(self) -> bool:
+        """Whether the file, as last read, ends in half a line."""
+        return bool(self._rest.strip()) and not self._rest_was_read
+
+    def read(self) -> Iterator[Json]:
+        for chunk in self._chunks():
+            *lines, self._rest = (self._rest + chunk).split("\n")
+            if lines and self._rest_was_read:
+                lines, self._rest_was_read = lines[1:], False
+            for line in lines:
+                self.line += 1
+                if line.strip():
+                    yield self._parse(line)
+        if self.cut and (last := _object_or_none(self._rest)) is not None:  # whole, but for its newline
+            self.line += 1
+            self._rest_was_read = True
+            yield last
+
+    def _chunks(self) -> Iterator[str]:
+        try:
+            with self.path.open("rb") as file:
+                file.seek(self._offset)
+                while data := file.read(_CHUNK):
+                    self._offset += len(data)
+                    self._decoder = self._decoder or codecs.getincrementaldecoder(encoding_of(data))()
+                    yield self._decoder.decode(data)
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from None
+        except UnicodeError:
+            raise InputError(f"{self.path}: this is not UTF-8 or UTF-16 text") from None
+
+    def _parse(self, line: str) -> Json:
+        if (row := _object_or_none(line)) is None:
+            raise InputError(f"{self.path}:{self.line}: this line is not a JSON object; the file must hold one a line")
+        return row
+
+
+class EventReader(LineReader):
+    def events(self) -> Iterator[Event]:
+        """The events that were appended since the last call."""
+        for row in self.read():
+            match row:
+                case {"seq": int(seq), "ts": int() | float() as ts, "type": str(kind), "payload": dict(payload)}:
+                    yield Event(seq, ts, kind, str(row.get("actor") or ""), payload, str(row.get("hash", "")))
+                case _:
+                    raise InputError(
+                        f"{self.path}:{self.line}: this is no arena event (it needs seq, ts, type and payload); "
+                        "give a run folder or its events.jsonl"
+                    )
+
+
+def _object_or_none(line: str) -> Json | None:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None

@@ -1,0 +1,1 @@
+"""From standings and logs to rewards and skill."""

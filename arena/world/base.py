@@ -1,0 +1,133 @@
+"""The class that a world's author extends."""
+
+import json
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar
+
+from arena.errors import InputError
+from arena.records.events import Draft, Json
+from arena.world.actions import Action
+from arena.world.chance import Chance
+from arena.world.turns import Turns
+
+Policy = Callable[[Json], Json]
+"""A bot: from the answer of `/observe` on its turn to the action that it sends."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """All that a world may depend on, besides its seed and the moves. The log's first event records it."""
+
+    seats: tuple[str, ...]
+    """In slot order."""
+    bankroll: float = 1000
+    game: str | None = None
+    hands: int | None = None
+
+
+def random_policy(rng: random.Random) -> Policy:
+    return lambda turn: rng.choice(turn["legal_actions"])
+
+
+class World(ABC):
+    """The rules of a shared service: a function of the seed and the accepted moves, with no clock and no I/O.
+
+    A world hands out turns with `ask`, hears the answers in `play`, and says what happened with `emit`.
+    The runtime does the rest: identity, legality, repeats, clocks, the journal and replay.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 1
+    """Raise it whenever the same seed and moves would give other events."""
+    rules: ClassVar[str] = ""
+    """For the agents' first prompt."""
+    policies: ClassVar[Mapping[str, Callable[[random.Random], Policy]]] = {"random": random_policy}
+    """What a `bot` may have as its model."""
+    commands: ClassVar[Mapping[str, Path]] = {}
+    """Scripts to put on every sandboxed seat's PATH, by name."""
+
+    def __init__(self, setup: Setup, chance: Chance) -> None:
+        self.setup = setup
+        self.seats = setup.seats
+        self.chance = chance
+        self._turns = Turns(setup.seats)
+        self._drafts: list[Draft] = []
+
+    # What a world must say.
+
+    @abstractmethod
+    def start(self) -> None:
+        """Set the world up and ask for the first moves."""
+
+    @abstractmethod
+    def play(self, seat: str, action: Action) -> None:
+        """Apply a legal move. The seat's turn is over, unless this asks it again."""
+
+    @abstractmethod
+    def leave(self, seat: str) -> None:
+        """The seat is gone for good and already `done`. See to it that nobody waits for it."""
+
+    @abstractmethod
+    def view(self, seat: str) -> tuple[Json, Json]:
+        """The public and the private part of what the seat sees. It changes nothing."""
+
+    @abstractmethod
+    def standings(self) -> dict[str, float]:
+        """Every seat's score, which starts at `setup.bankroll`."""
+
+    # What a world may say.
+
+    @classmethod
+    def check_setup(cls, setup: Setup) -> None:
+        """Raise `InputError`, before anything starts, if this world cannot be played so."""
+        if setup.game is not None:
+            raise InputError(f"--game: {cls.name} has no games to choose from; leave the flag out")
+
+    def check(self, seat: str, action: Action) -> None:  # noqa: B027
+        """Raise `IllegalMove` for what `limits` cannot express. It changes nothing."""
+
+    def announce(self, seat: str, action: Action) -> Json:
+        """Fields for the event of a move that is about to be played. By default only its maker sees it."""
+        return {"text": f"{seat}: {action}", "to": [seat]}
+
+    def waited(self, seat: str) -> None:  # noqa: B027
+        """The seat has been `waiting` for a whole turn clock."""
+
+    def info(self, seat: str, topic: str) -> Json | None:
+        """The answer to `GET /info/<topic>`, or None for an unknown topic. It changes nothing."""
+        return {"rules": self.rules} if topic == "rules" else None
+
+    def outcomes(self) -> Json:
+        """Anything else that belongs in floor.json."""
+        return {}
+
+    # What a world can do.
+
+    def ask(self, seat: str, actions: Sequence[Action], default: Action | None = None) -> None:
+        """Give the seat a turn. If its clock runs out `default` is played; with none, the turn stays open."""
+        self._turns.ask(seat, actions, default)
+
+    def wait(self, seat: str) -> None:
+        """Show the seat as `waiting` for company, until it is asked or finished."""
+        self._turns.set(seat, "waiting")
+
+    def rest(self, seat: str) -> None:
+        """Show the seat as `not_your_turn`, which ends its wait or withdraws its turn."""
+        self._turns.set(seat, "not_your_turn")
+
+    def finish(self, seat: str) -> None:
+        """End the seat's play for good."""
+        self._turns.set(seat, "done")
+
+    def is_done(self, seat: str) -> bool:
+        return self._turns[seat].status == "done"
+
+    def emit(self, type: str, text: str, *, actor: str = "", to: Iterable[str] | None = None, **fields: Any) -> None:
+        """Log an event that the seats in `to` may see, or all of them. docs/formats.md lists the viewers' fields."""
+        payload = {"text": text, **fields} if to is None else {"text": text, **fields, "to": list(to)}
+        # The copy is what a replay will read back, and later changes to the world cannot reach into it.
+        self._drafts.append(Draft(type, actor, json.loads(json.dumps(payload, allow_nan=False))))

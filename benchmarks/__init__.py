@@ -1,0 +1,1 @@
+"""What `arena run NAME` runs, and the measurements behind the figures in the docs."""

@@ -1,0 +1,1 @@
+"""The servers that actors host, and the worlds that we ship."""

@@ -1,0 +1,1 @@
+"""Serves a world, or an outside service, to seats through the turn contract."""

@@ -1,0 +1,1 @@
+"""The screens: they read a run folder and draw any service from the neutral event fields."""

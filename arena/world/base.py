@@ -11,6 +11,7 @@ from typing import Any, ClassVar
 from arena.errors import InputError
 from arena.records.events import Draft, Json
 from arena.world.actions import Action
+from arena.world.appraisal import Luck, Regret
 from arena.world.chance import Chance
 from arena.world.turns import Turns
 
@@ -49,12 +50,17 @@ class World(ABC):
     """What a `bot` may have as its model."""
     commands: ClassVar[Mapping[str, Path]] = {}
     """Scripts to put on every sandboxed seat's PATH, by name."""
+    measures_skill: ClassVar[bool] = False
+    """Whether the world calls `appraise` while it is `appraising`."""
 
     def __init__(self, setup: Setup, chance: Chance) -> None:
         self.setup = setup
         self.seats = setup.seats
         self.chance = chance
+        self.appraising = False
+        """True only in the replay that measures skill, so play never waits for that work."""
         self._turns = Turns(setup.seats)
+        self._appraisals: list[tuple[int, Luck | Regret]] = []
         self._drafts: list[Draft] = []
 
     # What a world must say.
@@ -131,3 +137,8 @@ class World(ABC):
         payload = {"text": text, **fields} if to is None else {"text": text, **fields, "to": list(to)}
         # The copy is what a replay will read back, and later changes to the world cannot reach into it.
         self._drafts.append(Draft(type, actor, json.loads(json.dumps(payload, allow_nan=False))))
+
+    def appraise(self, finding: Luck | Regret) -> None:
+        """Report the luck of the round that was just emitted, or the regret of the move that is being played."""
+        if self.appraising:
+            self._appraisals.append((len(self._drafts) if isinstance(finding, Luck) else 0, finding))

@@ -1,0 +1,26 @@
+"""What a world that measures skill reports while its log is replayed."""
+
+from dataclasses import dataclass
+
+from arena.world.actions import Action
+
+
+@dataclass(frozen=True, slots=True)
+class Luck:
+    """The part of a round's `net` that chance gave. It must average zero, however the seat plays."""
+
+    seat: str
+    game: str
+    net: float
+    luck: float
+
+
+@dataclass(frozen=True, slots=True)
+class Regret:
+    """How much more the best move was worth than the one that was played."""
+
+    seat: str
+    game: str
+    action: Action
+    best: Action
+    regret: float

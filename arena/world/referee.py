@@ -5,6 +5,7 @@ from collections import Counter
 from arena.errors import StaleMove
 from arena.records.events import Draft, Json
 from arena.world.actions import Action, match_action
+from arena.world.appraisal import Luck, Regret
 from arena.world.base import World
 from arena.world.turns import Turn
 
@@ -100,6 +101,11 @@ class Referee:
         if logged.type == "seat_left":
             return self.remove(logged.actor, str(logged.payload.get("reason")))
         return self.time_out(logged.actor)
+
+    def take_appraisals(self, seq: int) -> list[tuple[int, Luck | Regret]]:
+        """What the world found in the last input, whose number is `seq`, each with the number of its own event."""
+        found, self.world._appraisals = self.world._appraisals, []
+        return [(seq + offset, finding) for offset, finding in found]
 
     def _play(self, seat: str, action: Action) -> Json:
         move = {"request_id": self.turn(seat).request_id, "action": action.to_json()}

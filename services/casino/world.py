@@ -45,6 +45,8 @@ class Casino(World):
 
     @classmethod
     def check_setup(cls, setup: Setup) -> None:
+        if taken := {"dealer", "board"}.intersection(setup.seats):
+            raise InputError(f"the casino keeps the name '{min(taken)}' for the cards on its tables; rename that seat")
         needed, what = _CHEAPEST, "the smallest bet"
         if setup.game is not None:
             try:

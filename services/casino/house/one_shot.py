@@ -19,3 +19,7 @@ class OneShot(HouseGame):
 
 def pays(odds: int, won: bool) -> int:
     return odds if won else -1
+
+
+def roll_dice(dealer: Dealer, role: str, dice: int) -> list[int]:
+    return [dealer.roll(range(1, 7), f"{role}/die/{number}") for number in range(1, dice + 1)]

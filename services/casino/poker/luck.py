@@ -14,11 +14,12 @@ _SAMPLED_BOARDS = 600
 """Before the flop there are too many boards to count. A sample adds a little noise and no bias."""
 _ALL_IN_SAMPLED_BOARDS = 6000
 
-# Guesses at the betting still to come. They decide how much noise goes, and cannot bias the result.
-_BLINDS_PER_PLAYER = 4.0
-_POTS_TO_COME = {3: 1.0, 4: 0.7, 5: 0.4}
+# Guesses at the betting still to come: they decide how much noise goes, and cannot bias the result. They are about
+# three quarters of a least-squares fit to the bots' play, since too much would add noise for players who bet less.
+_BLINDS_ON_HOLE_CARDS = 10.0
+_POTS_TO_COME = {3: 2.4, 4: 1.7, 5: 1.1}
 """By the size of the board after the deal."""
-_LIMIT_BLINDS_TO_COME = {3: 2.5, 4: 2.0, 5: 1.0}
+_LIMIT_BLINDS_TO_COME = {0: 5.0, 3: 4.0, 4: 4.4, 5: 2.4}
 
 
 class LuckMeter:
@@ -32,7 +33,7 @@ class LuckMeter:
         self._board: list[str] = []
         everybody = list(range(len(holes)))
         self._strengths = self._run_out(everybody, _SAMPLED_BOARDS)
-        at_stake = min(_BLINDS_PER_PLAYER * blind, *stacks) * len(holes) ** 0.5
+        at_stake = min((_LIMIT_BLINDS_TO_COME[0] if limit else _BLINDS_ON_HOLE_CARDS) * blind, *stacks)
         self._luck = at_stake * (shares(self._strengths) - 1 / len(holes))  # before the deal all seats are alike
 
     @property
@@ -54,8 +55,8 @@ class LuckMeter:
             level = height
         if room:
             size = len(self._board)
-            guess = _LIMIT_BLINDS_TO_COME[size] * self._blind if self._limit else _POTS_TO_COME[size] * put_in.sum() / 2
-            pots.append((2 * min(guess, room), [at for at in live if behind[at]]))
+            guess = _LIMIT_BLINDS_TO_COME[size] * self._blind if self._limit else _POTS_TO_COME[size] * put_in.sum()
+            pots.append((min(guess, 2 * room), [at for at in live if behind[at]]))
         for chips, rivals in pots:
             self._luck[rivals] += chips * (shares(after[rivals]) - shares(before[rivals]))
 

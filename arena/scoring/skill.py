@@ -1,0 +1,79 @@
+"""Skill: a seat's reward with the luck taken out, from a replay of the log. docs/scoring.md gives the method."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from arena.errors import FloorError
+from arena.records.events import Event, Json
+from arena.records.skill import Skill
+from arena.world.appraisal import Luck, Regret
+from arena.world.base import World
+from arena.world.replay import Divergence, Replay
+
+MIN_ROUNDS = 5
+"""With fewer, the spread of a seat's rounds says too little to give an error."""
+
+
+@dataclass
+class Spread:
+    """A running mean and standard deviation, by Welford's method."""
+
+    count: int = 0
+    mean: float = 0.0
+    _squares: float = 0.0
+
+    def add(self, value: float) -> None:
+        self.count += 1
+        step = value - self.mean
+        self.mean += step / self.count
+        self._squares += step * (value - self.mean)
+
+    @property
+    def sd(self) -> float | None:
+        return math.sqrt(self._squares / (self.count - 1)) if self.count >= MIN_ROUNDS else None
+
+
+def measure_skill(
+    events: Iterable[Event], world: type[World], seed: str, write_row: Callable[[Json], None]
+) -> dict[str, Skill] | None:
+    """Every seat's skill, or None in a world that has none. `write_row` gets the rows of skill.jsonl in order."""
+    events = iter(events)
+    if not world.measures_skill or (opened := next(events, None)) is None:
+        return None
+    try:
+        replay = Replay(opened, world, seed)
+        played = replay.referee.world
+        played.appraising = True
+        skills = {seat: Spread() for seat in played.seats}
+        due: deque[tuple[int, Luck | Regret]] = deque()
+        for event in events:
+            replay.follow(event)
+            due.extend(sorted(replay.referee.take_appraisals(event.seq), key=lambda entry: entry[0]))
+            while due and due[0][0] == event.seq:  # so no row is written for an event that a cut log lacks
+                _, finding = due.popleft()
+                write_row(_row(event.seq, finding))
+                if isinstance(finding, Luck):
+                    skills[finding.seat].add(finding.net - finding.luck)
+    except Divergence as divergence:
+        raise FloorError(f"skill cannot be measured, as the log does not replay: {divergence}") from None
+    return {seat: _total(spread) for seat, spread in skills.items()}
+
+
+def _total(spread: Spread) -> Skill:
+    stderr = None if spread.sd is None else _tidy(spread.sd * math.sqrt(spread.count))
+    return Skill(value=_tidy(spread.mean * spread.count), stderr=stderr, rounds=spread.count)
+
+
+def _row(seq: int, finding: Luck | Regret) -> Json:
+    row: Json = {"seq": seq, "seat": finding.seat, "game": finding.game}
+    if isinstance(finding, Luck):
+        luck = _tidy(finding.luck)
+        return {"kind": "round", **row, "net": finding.net, "luck": luck, "skill": _tidy(finding.net - luck)}
+    moves = {"action": finding.action.to_json(), "best": finding.best.to_json()}
+    return {"kind": "decision", **row, **moves, "regret": _tidy(finding.regret)}
+
+
+def _tidy(chips: float) -> float:
+    return round(chips, 9) + 0.0  # the sum turns -0.0 into 0.0

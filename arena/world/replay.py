@@ -1,0 +1,74 @@
+"""Plays a log's inputs again, and holds every other event to what the rules then say."""
+
+import json
+from collections import deque
+
+from arena.errors import InputError, MoveError
+from arena.records.events import Draft, Event
+from arena.world.base import Setup, World
+from arena.world.chance import Chance
+from arena.world.referee import INPUTS, NOTES, Referee
+
+
+class Divergence(Exception):
+    """The event is not what the seed and the moves before it give."""
+
+    def __init__(self, seq: int, reason: str) -> None:
+        super().__init__(f"event {seq}: {reason}")
+        self.seq = seq
+        self.reason = reason
+
+
+def setup_of(opened: Event) -> Setup:
+    match opened.type, opened.payload:
+        case "floor_opened", {
+            "roster": list(roster),
+            "settings": {"bankroll": int() | float() as bankroll} as settings,
+        }:
+            seats = tuple(entry.get("seat") if isinstance(entry, dict) else None for entry in roster)
+            names = tuple(seat for seat in seats if isinstance(seat, str))
+            game, hands = settings.get("game"), settings.get("hands")
+            if len(set(names)) == len(seats) and isinstance(game, str | None) and isinstance(hands, int | None):
+                return Setup(names, bankroll, game, hands)
+    raise Divergence(opened.seq, "a log must begin with floor_opened, which holds the roster and the settings")
+
+
+class Replay:
+    """Give `follow` each event after the first. It raises `Divergence` at the first that is wrong."""
+
+    def __init__(self, opened: Event, world: type[World], seed: str) -> None:
+        setup = setup_of(opened)
+        try:
+            world.check_setup(setup)
+        except InputError as error:
+            raise Divergence(opened.seq, f"no floor could have had these settings ({error})") from None
+        self.referee = Referee(world(setup, Chance(seed)))
+        self.owed: deque[Draft] = deque()
+        """What the last input caused, and the log has not yet shown."""
+
+    def follow(self, event: Event) -> None:
+        if not self.owed:
+            if event.type in NOTES:
+                return
+            if event.type not in INPUTS:
+                raise Divergence(event.seq, f"no move caused this {event.type}")
+            try:
+                self.owed.extend(self.referee.redo(event.draft))
+            except MoveError as refusal:
+                raise Divergence(event.seq, f"the rules refuse this move: {refusal}") from None
+            if not self.owed:
+                raise Divergence(event.seq, f"{event.actor} was done already")
+        if (expected := self.owed.popleft()) != event.draft:
+            raise Divergence(event.seq, difference(event.draft._asdict(), expected._asdict()))
+
+
+def difference(logged: object, expected: object, where: str = "") -> str:
+    """Names the first field in which two unequal JSON values differ."""
+    if isinstance(logged, dict) and isinstance(expected, dict):
+        for key in {**expected, **logged}:
+            path = f"{where}.{key}" if where else key
+            if key not in logged or key not in expected:
+                return f"{path} is missing" if key in expected else f"{path} does not belong here"
+            if logged[key] != expected[key]:
+                return difference(logged[key], expected[key], path)
+    return f"{where} is {json.dumps(logged)[:200]} in the log, but the replay gives {json.dumps(expected)[:200]}"

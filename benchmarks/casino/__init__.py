@@ -1,0 +1,1 @@
+"""The casino benchmark: its prompts and rosters, and the measurements behind docs/scoring.md."""

@@ -1,0 +1,97 @@
+"""What the scripted model answers. It goes by a request's contents alone, so retries and side calls cannot shift it.
+
+Offered a shell tool, it runs each `SCRIPT_RUN: command` line of the latest prompt that has any, one a call, and then
+says that it is done. Offered the `llm` agent's tool or schema, it picks the first legal action. `SCRIPT_FAIL: 429`
+answers with that status, and `SCRIPT_SLEEP: 5` takes that many seconds.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field
+
+from arena.apis.base import Json
+
+SHELL_TOOLS = (
+    "Bash",
+    "bash",
+    "exec_command",
+    "shell",
+    "run_shell_command",
+    "terminal",
+    "execute_bash",
+    "execute",
+    "exec",
+)
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str = ""
+    calls: list[tuple[str, Json]] = field(default_factory=list)
+    """Each a tool's name and its arguments."""
+    thought: str = ""
+    status: int = 200
+    delay: float = 0
+
+
+def follow_script(messages: list[Json], tools: list[Json]) -> Reply:
+    """`messages` and `tools` are in the OpenAI chat form, whichever API was called."""
+    steps, done = _directives(messages)
+    delay = float(steps.get("SLEEP", [0])[0])
+    if "FAIL" in steps:
+        return Reply(status=int(steps["FAIL"][0]), delay=delay)
+    schemas = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in tools}
+    if shell := next((name for name in SHELL_TOOLS if name in schemas), None):
+        if done >= len(commands := steps.get("RUN", [])):
+            return Reply("Done.", delay=delay)
+        return Reply(calls=[(shell, _shell_arguments(schemas[shell], commands[done]))], delay=delay)
+    if action := _first_legal_action(messages):
+        thought = f"The first legal action is {action.get('verb')}."
+        return (
+            Reply(calls=[("move", action)], thought=thought, delay=delay)
+            if schemas
+            else Reply(json.dumps({"action": action}), delay=delay)
+        )
+    return Reply("A scripted side reply.")
+
+
+def _directives(messages: list[Json]) -> tuple[dict[str, list[str]], int]:
+    """The latest directives, and how many tool results have come since."""
+    results = 0
+    for message in reversed(messages):
+        if message["role"] == "tool":
+            results += 1
+        elif message["role"] != "assistant" and (
+            found := re.findall(r"SCRIPT_(RUN|FAIL|SLEEP): (.+)", message["content"])
+        ):
+            return {verb: [value for other, value in found if other == verb] for verb, _ in found}, results
+    return {}, results
+
+
+def _shell_arguments(schema: Json, command: str) -> Json:
+    properties = schema.get("properties") or {}
+    if list(properties) == ["input"]:  # Codex's free-form JavaScript tool
+        return {"input": f"text(await tools.exec_command({json.dumps({'cmd': command, 'yield_time_ms': 30_000})}));"}
+    key = "cmd" if "cmd" in properties else "command"
+    arguments: Json = {key: ["bash", "-c", command] if properties.get(key, {}).get("type") == "array" else command}
+    if "yield_time_ms" in properties:  # or Codex leaves the command running, and goes on without it
+        arguments["yield_time_ms"] = 30_000
+    for name in schema.get("required") or []:
+        wanted = properties.get(name, {})
+        arguments.setdefault(
+            name, wanted["enum"][0] if "enum" in wanted else False if wanted.get("type") == "boolean" else "scripted"
+        )
+    return arguments
+
+
+def _first_legal_action(messages: list[Json]) -> Json | None:
+    for message in reversed(messages):
+        try:
+            return {
+                key: value
+                for key, value in json.loads(message["content"])["legal_actions"][0].items()
+                if key != "limits"
+            }
+        except (ValueError, LookupError, TypeError):
+            continue
+    return None

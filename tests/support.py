@@ -1,0 +1,125 @@
+"""What tests share: floors with and without Ray, rosters, and the processes that a run leaves."""
+
+import asyncio
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from arena import FloorConfig, Roster, load_run
+from arena.actors.launcher import Launcher
+from arena.actors.supervisor import FloorSupervisor
+from arena.driver import prepare_site
+from arena.plan.floor import plan_floor
+
+ROOT = Path(__file__).parent.parent
+FIXTURES = ROOT / "tests" / "fixtures"
+ARENA = str(Path(sys.executable).with_name("arena"))
+KEY = "sk-made-up-provider-key-0123456789"
+PLAY = 'python3 "$ARENA_AGENT_DIR/play.py"'
+
+
+def need(program):
+    """The program's path. Without it the test skips, or fails in CI."""
+    if not (path := shutil.which(program)):
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs the program {program}")
+    return path
+
+
+def bot(policy="random", **entry):
+    return {"agent": "bot", "model": policy, **entry}
+
+
+def shell_agent(name, on_prompt=PLAY, before_start="", **entry):
+    """A roster entry for a sandboxed ACP agent that runs a shell line for each prompt."""
+    need("bwrap")
+    env = {"ON_PROMPT": on_prompt, "BEFORE_START": before_start, **entry.pop("env", {})}
+    return {"manifest": str(FIXTURES / "shell_agent" / "manifest.toml"), "name": name, "env": env, **entry}
+
+
+def write_roster(folder, *agents):
+    (path := folder / "roster.yaml").write_text(json.dumps({"agents": agents}))
+    return path
+
+
+def counter_service(folder, extra=""):
+    """Write the manifest of an outside service, on a free port."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    shutil.copy(FIXTURES / "counter_service" / "service.py", folder)
+    (path := folder / "environment.toml").write_text(f"""
+[environment]
+name = "counter"
+image = "never-used"
+owns_lifecycle = false
+task_selection.key = "SERVICE_GAME"
+forward_env.keys = ["SERVICE_FORWARDED"]
+[[environment.services]]
+name = "counter"
+command = "{sys.executable} service.py {port}"
+port = {port}
+{extra}""")
+    return path
+
+
+async def play_config(config, started=lambda supervisor: None):
+    """Play a floor in this event loop, with the real actor classes and no Ray."""
+    plan = plan_floor(config)
+    with tempfile.TemporaryDirectory() as staging:
+        site = await prepare_site(plan, Path(staging), say=print)
+        started(supervisor := FloorSupervisor(plan, site, Launcher()))
+        await supervisor.run()
+    return load_run(site.folder)
+
+
+def play(out, *agents, **settings):
+    """Play a floor without Ray, and return its `Run`."""
+    return asyncio.run(play_config(FloorConfig(roster=Roster(agents=agents) if agents else None, out=out, **settings)))
+
+
+def arena(*args, cwd=None, env=(), command=ARENA):
+    """Run the real command to its end."""
+    return subprocess.run(
+        [command, *map(str, args)], cwd=cwd, env={**os.environ, **dict(env)}, capture_output=True, text=True
+    )
+
+
+def results(run):
+    return {result.seat: result for result in run.floor.results}
+
+
+def events(run, kind):
+    return [event for event in run.events() if event.type == kind]
+
+
+def outputs(run, seat):
+    """What the commands of a `shell_agent` printed."""
+    calls = [row for row in run.trajectory(seat) if row["type"] == "tool_call" and row["content"]]
+    return [row["content"][0]["content"]["text"] for row in calls]
+
+
+def until(condition, what, timeout=120):
+    deadline = time.monotonic() + timeout
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.05)
+    return value
+
+
+def living(processes):
+    """Those that still run; a zombie has ended."""
+    left = []
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            if process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                left.append(process.cmdline())
+    return left

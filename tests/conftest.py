@@ -1,8 +1,10 @@
 import os
+import sys
 
 import pytest
 from hypothesis import settings
 
+from arena.cli.main import main
 from arena.scripted.server import ScriptedModel
 from tests.support import KEY
 
@@ -22,3 +24,16 @@ def model(monkeypatch):
         for name, value in model.environment(KEY).items():
             monkeypatch.setenv(name, value)
         yield model
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """The command line in this process, for commands that start no floor. Gives (status, stdout, stderr)."""
+
+    def call(*args):
+        monkeypatch.setattr(sys, "argv", ["arena", *map(str, args)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return call

@@ -1,0 +1,32 @@
+PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
+	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
+BIN := .venv/bin
+
+.PHONY: demo test test-slow lint
+
+demo: .venv/.arena
+	$(BIN)/arena run casino --no-tui
+
+test: lint
+	$(BIN)/pytest -n 2 --dist worksteal
+
+test-slow: .venv/.arena-dev
+	$(BIN)/pytest -m slow --timeout 3600
+
+lint: .venv/.arena-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/pip:
+	@test -n "$(PYTHON)" || { echo "arena needs Python 3.11 or newer; name it with: make PYTHON=/path/to/python"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.arena: pyproject.toml requirements.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable .
+	touch $@
+
+.venv/.arena-dev: pyproject.toml requirements.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	touch $@ .venv/.arena

@@ -1,0 +1,1 @@
+"""The agents that we ship: one manifest each, and the code of those that live inside the seat's actor."""

@@ -1,0 +1,38 @@
+"""The `arena` command. Its modules import what is slow inside their commands, so that `--help` stays quick."""
+
+import sys
+
+import typer
+
+from arena.cli import export, games, run, verify, view, watch
+from arena.errors import ArenaError, InputError
+
+app = typer.Typer(
+    help="Seat many AI agents in one live world and find out who really played best.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+app.command(cls=run.RunCommand)(run.run)
+app.command()(watch.watch)
+app.command()(view.view)
+app.command()(verify.verify)
+app.command()(export.export)
+app.add_typer(games.app, name="games")
+
+for alias in ("eval", "arena"):  # BenchFlow's `bench eval run` and `bench arena run`
+    group = typer.Typer(rich_markup_mode=None)
+    group.command(cls=run.RunCommand)(run.run)
+    app.add_typer(group, name=alias, hidden=True)
+
+
+def main() -> None:
+    try:
+        app(prog_name="arena")
+    except ArenaError as error:
+        from arena.cli.output import errors, printable
+
+        errors.print(f"error: {printable(str(error))}")
+        sys.exit(2 if isinstance(error, InputError) else 1)

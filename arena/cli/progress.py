@@ -1,0 +1,55 @@
+"""Plain progress lines on standard error, read from the run folder like any other view."""
+
+import time
+from itertools import islice
+from pathlib import Path
+
+from arena.cli.output import errors, printable
+from arena.records.events import Event
+from arena.records.folder import EVENTS
+from arena.records.lines import EventReader
+from arena.records.tally import Tally
+
+_MANY_SEATS = 16
+_FIRST_GAP, _LONGEST_GAP = 2.0, 30.0
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._reader: EventReader | None = None
+        self._tally = Tally()
+        self._started = time.monotonic()
+        self._due, self._gap = 0.0, _FIRST_GAP
+
+    def follow(self, folder: Path) -> None:
+        if self._reader is None:
+            self._reader = EventReader(folder / EVENTS)
+            self._say(f"Starting; the run folder is {folder}")
+        if self._reader.path.exists():
+            for event in self._reader.events():
+                self._tally.add(event)
+                if self._worth_a_line(event):
+                    self._say(str(event.payload["text"]))
+                    self._due = self._due or time.monotonic() + self._gap
+        if self._due and time.monotonic() >= self._due and not self._tally.closed:
+            self._say(self._summary())
+            self._gap = min(self._gap * 1.3, _LONGEST_GAP)
+            self._due = time.monotonic() + self._gap
+
+    def _worth_a_line(self, event: Event) -> bool:
+        if event.type == "seat_status" and event.payload["status"] == "ended":
+            return event.payload["outcome"] == "error" or len(self._tally.scores) <= _MANY_SEATS
+        return event.type in ("floor_opened", "clocks_started", "floor_closed", "floor_stopped")
+
+    def _summary(self) -> str:
+        tally = self._tally
+        if starting := [seat for seat in tally.scores if not tally.statuses[seat].keys() & {"ready", "ended"}]:
+            return f"Waiting for {len(starting)} to start: {', '.join(islice(starting, 3))}"
+        playing = sum("ended" not in tally.statuses[seat] for seat in tally.scores)
+        leader = max(tally.scores, key=tally.scores.__getitem__)
+        counts = f"{playing} of {len(tally.scores)} playing, {tally.moves.total():,} moves, {tally.rounds:,} rounds"
+        return f"{counts}; {leader} leads with {tally.scores[leader]:,.2f}"
+
+    def _say(self, text: str) -> None:
+        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
+        errors.print(f"[{minutes}:{seconds:02}] {printable(' '.join(text.split()))}")

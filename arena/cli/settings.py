@@ -1,0 +1,71 @@
+"""From the flags of `arena run` to a `FloorConfig`."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from arena.config.files import read_text
+from arena.config.floor import FloorConfig
+from arena.config.model import explain
+from arena.config.roster import Roster
+from arena.errors import InputError
+
+
+def config_from_flags(flags: Mapping[str, Any], order: Sequence[str]) -> FloorConfig:
+    if flags["tasks_dir"] is not None:
+        raise InputError(
+            f"--tasks-dir {flags['tasks_dir']}: arena does not run task folders; choose a service's task with --game"
+        )
+    given = {name: value for name, value in flags.items() if name in FloorConfig.model_fields and value is not None}
+    given |= {"prompt": _prompt(flags["prompt"] or ()), "service_env": _pairs(flags["service_env"] or ())}
+    try:
+        return FloorConfig(**given, roster=_roster(flags, order))
+    except ValidationError as error:
+        problems = [f"--{str(place[0]).replace('_', '-')}: {text}" for place, text in explain(error, named=False)]
+        raise InputError("\n".join(problems)) from None
+
+
+def _roster(flags: Mapping[str, Any], order: Sequence[str]) -> Roster | None:
+    agents, models = list(flags["agent"] or ()), list(flags["model"] or ())
+    if flags["agents"]:
+        if agents or models:
+            raise InputError("give either --agents with a roster, or --agent and --model, not both")
+        return Roster.load(flags["agents"])
+    if models and not agents:
+        raise InputError("--model belongs to an --agent; write, for example, --agent llm --model MODEL")
+    entries: list[dict[str, Any]] = [{"manifest" if a.lower().endswith(".toml") else "agent": a} for a in agents]
+    for index, model in zip(_owners(order, len(agents), len(models)), models, strict=True):
+        entries[index]["model"] = model
+    merged: list[dict[str, Any]] = []
+    for entry in entries:  # the same seat given twice is a count of two
+        if (counted := {**entry, "count": entries.count(entry)}) not in merged:
+            merged.append(counted)
+    try:
+        return Roster.model_validate({"agents": merged}) if merged else None
+    except ValidationError as error:
+        raise InputError(f"--{next(explain(error))[1]}") from None
+
+
+def _owners(order: Sequence[str], agents: int, models: int) -> Sequence[int]:
+    """For each --model, the index of its --agent: pairwise if the numbers agree, else the one before it."""
+    if agents == models:
+        return range(models)
+    owners = [order[:position].count("agent") - 1 for position, name in enumerate(order) if name == "model"]
+    if -1 in owners or len(set(owners)) < len(owners):
+        raise InputError("each --model must follow an --agent of its own")
+    return owners
+
+
+def _prompt(parts: Sequence[str]) -> str | None:
+    text = "\n".join(read_text(Path(part[1:])) if part.startswith("@") else part for part in parts)
+    if parts and not text.strip():
+        raise InputError("--prompt is empty; give it text, or leave it out for the benchmark's own")
+    return text or None
+
+
+def _pairs(pairs: Sequence[str]) -> dict[str, str]:
+    if any("=" not in pair for pair in pairs):
+        raise InputError("--service-env takes NAME=VALUE")
+    return dict(pair.split("=", 1) for pair in pairs)

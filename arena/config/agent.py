@@ -1,0 +1,59 @@
+"""An agent as data: a manifest.toml, or the same fields given to `register_agent`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from arena.config.files import read_document
+from arena.config.model import AnyCase, Environment, Strict, Variable
+from arena.errors import InputError
+
+
+class AgentDefinition(Strict):
+    contract_version: str
+    name: str = Field(min_length=1)
+    install_cmd: str
+    launch_cmd: str
+    description: str = ""
+    default_model: str = ""
+    protocol: Annotated[Literal["acp", "session-factory"], AnyCase] = "acp"
+    api_protocol: Annotated[Literal["", "openai-completions", "openai-responses", "anthropic-messages"], AnyCase] = ""
+    install_timeout: int = Field(900, ge=1)
+    env_mapping: dict[Variable, Variable] = {}
+    acp_model_format: Literal["bare", "provider/model", "registered-provider/model", "prefixed"] = "bare"
+    supports_acp_set_model: bool = True
+    requires_env: list[Variable] = []
+    skill_paths: list[str] = []
+    home_dirs: list[str] = []
+    aliases: list[str] = []
+
+    # Beyond BenchFlow's manifests.
+    instruction_filename: str = Field("AGENTS.md", pattern=r"^\w[\w.-]*$")
+    session_factory: str = ""
+    acp_model_config_id: str = ""
+    acp_effort_config_id: str = ""
+    env: Environment = {}
+    """Fixed variables. Here and in `home_files`, `${NAME}` stands for one of the seat's own variables."""
+    home_files: dict[str, str] = {}
+    """Files to write under the seat's HOME."""
+    needs: list[str] = []
+    """Programs of the host that the agent needs in its sandbox, such as `node`."""
+
+    @field_validator("contract_version", mode="before")
+    @classmethod
+    def _is_contract_1(cls, version: Any) -> str:
+        if not re.fullmatch(r"1\.\d+(\.\d+)?", str(version)):
+            raise ValueError(f'arena reads contract 1.x, not {version!r}; write contract_version = "1.0"')
+        return str(version)
+
+
+def load_manifest(path: Path) -> AgentDefinition:
+    document = read_document(path)
+    agent = document.parse(AgentDefinition)
+    if agent.protocol != "acp":
+        raise InputError(f"{document.where('protocol')}: a manifest's protocol is 'acp'; use register_agent for others")
+    if not agent.launch_cmd.strip():
+        raise InputError(f"{document.where('launch_cmd')}: launch_cmd is empty; give the command that starts the agent")
+    return agent

@@ -1,0 +1,59 @@
+"""A benchmark: a world, the words that its agents are given, and who plays when no roster is named."""
+
+from pathlib import Path
+
+from pydantic import Field
+
+from arena.config.files import read_document
+from arena.config.model import FilePath, Strict
+from arena.errors import InputError, suggest
+from arena.world.registry import world_names
+
+SHIPPED = Path(__file__).parent.parent / "benchmarks"
+DEFAULT = "casino"
+
+
+class Prompts(Strict):
+    """Templates. `$seat`, `$rules` and `$limit` work in all; `$turn`, the seat's observation, in `turn` and `nudge`."""
+
+    intro: str
+    auto_loop: str
+    turn: str
+    nudge: str
+    model: str
+
+
+class Benchmark(Strict):
+    world: str
+    roster: FilePath = SHIPPED / "roster.yaml"
+    bot_hands: int | None = Field(None, ge=1)
+    """The rounds that bots alone play when nothing else would end their floor."""
+    prompts: dict[str, str] = {}
+
+
+def find_benchmark(name: str) -> Benchmark:
+    """By a shipped benchmark's name, a folder with a benchmark.toml, an installed world's name, or a world's file."""
+    for folder in (SHIPPED / name.lower(), Path(name)):
+        if (folder / "benchmark.toml").is_file():
+            document = read_document(folder / "benchmark.toml")
+            benchmark = document.parse(Benchmark)
+            if stray := sorted(benchmark.prompts.keys() - Prompts.model_fields.keys()):
+                where = document.where("prompts", stray[0])
+                raise InputError(f"{where}: unknown prompt '{stray[0]}'; {suggest(stray[0], Prompts.model_fields)}")
+            if benchmark.world.endswith(".py"):
+                return benchmark.model_copy(update={"world": str((folder / benchmark.world).absolute())})
+            return benchmark
+    if name.endswith(".py"):
+        return Benchmark(world=str(Path(name).absolute()))
+    if name.lower() in world_names():
+        return Benchmark(world=name.lower())
+    if name.lower().endswith((".yaml", ".yml", ".toml")):
+        raise InputError(
+            f"{name} is no benchmark; give a roster with --agents, or a service with --environment-manifest"
+        )
+    known = world_names() | {file.parent.name for file in SHIPPED.glob("*/benchmark.toml")}
+    raise InputError(f"unknown benchmark '{name}'; {suggest(name, known)}")
+
+
+def prompts_of(benchmark: Benchmark) -> Prompts:
+    return Prompts(**read_document(SHIPPED / "prompts.toml").data | benchmark.prompts)

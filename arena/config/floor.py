@@ -1,0 +1,70 @@
+"""The settings of one floor. Each is a flag of `arena run`, described in docs/cli.md."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, field_validator
+
+from arena.config.environment import Route
+from arena.config.model import AnyCase, Effort, Environment, Strict, Variable
+from arena.config.roster import Roster
+
+DAY = 86_400
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class FloorConfig(Strict):
+    nullable = frozenset({"agent_idle_timeout"})
+
+    benchmark: str | None = None
+    roster: Roster | None = None
+    environment_manifest: Path | None = None
+    service: str | None = None
+    prompt: str | None = None
+    game: str | None = None
+    hands: int | None = Field(None, ge=1)
+    bankroll: float = Field(1000, gt=0, le=1e12, allow_inf_nan=False)
+    seed: int | None = Field(None, repr=False)
+    reward: Annotated[Literal["pvp", "coop"], AnyCase] = "pvp"
+    drive: Annotated[Literal["auto-loop", "service-rounds"], AnyCase] = "auto-loop"
+    sandbox: Annotated[Literal["local", "none"], AnyCase] = "local"
+    seats_per_actor: int | None = Field(None, ge=1)
+    deadline: float = Field(1200, allow_inf_nan=False)
+    turn_timeout: Seconds = 120
+    agent_idle_timeout: Seconds | None = 300
+    reasoning_effort: Effort | None = None
+    usage_tracking: Annotated[Literal["auto", "required", "off"], AnyCase] = "auto"
+    url_env: Variable | None = None
+    seat_env: Variable | None = None
+    standings_path: Route = "/_admin/standings"
+    events_path: Route = "/_admin/events"
+    service_env: Environment = Field({}, repr=False)
+    out: Path | None = None
+
+    @field_validator("roster", mode="before")
+    @classmethod
+    def _path_means_load(cls, roster: Any) -> Any:
+        return Roster.load(roster) if isinstance(roster, str | Path) else roster
+
+    @field_validator("bankroll")
+    @classmethod
+    def _whole_hundredths(cls, chips: float) -> float:
+        if round(chips, 2) != chips:
+            raise ValueError("chips have at most two decimals")
+        return int(chips) if chips.is_integer() else chips
+
+    @field_validator("deadline")
+    @classmethod
+    def _zero_means_a_day(cls, seconds: float) -> float:
+        return seconds if seconds > 0 else DAY
+
+    @field_validator("agent_idle_timeout", mode="before")
+    @classmethod
+    def _zero_means_off(cls, seconds: Any) -> Any:
+        return None if str(seconds).lower() in ("0", "0.0", "none", "null") else seconds
+
+    @field_validator("seats_per_actor", mode="before")
+    @classmethod
+    def _auto_means_none(cls, count: Any) -> Any:
+        return None if str(count).lower() == "auto" else count

@@ -1,0 +1,98 @@
+"""What every config model shares: strict keys, tolerant spelling, and errors in plain words."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from arena.errors import suggest
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True)
+    misplaced: ClassVar[dict[str, str]] = {}
+    """Keys that people put here, each with where it belongs."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        clean: dict[str, Any] = {}
+        for key, value in data.items():
+            name = str(key).strip().lower().replace("-", "_")
+            if name not in cls.model_fields:
+                hint = cls.misplaced.get(name)
+                raise bad_key(
+                    key, f"'{key}' {hint}" if hint else f"unknown key '{key}'; {suggest(name, cls.model_fields)}"
+                )
+            if name in clean:
+                raise bad_key(key, f"the key '{name}' is given twice; keep one")
+            clean[name] = value
+        # A key with nothing after it means the default, unless None has a meaning of its own there.
+        return {name: value for name, value in clean.items() if value is not None or name in cls.nullable}
+
+    nullable: ClassVar[frozenset[str]] = frozenset()
+
+
+def bad_key(key: object, text: str) -> PydanticCustomError:
+    return PydanticCustomError("bad_key", "{text}", {"key": str(key), "text": text})
+
+
+def explain(error: ValidationError, *, named: bool = True) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    """The first few problems, each with its place. Values are left out where they might be secret."""
+    for problem in error.errors()[:10]:
+        place = tuple(part for part in problem["loc"] if part != "[key]")
+        name = next((part for part in reversed(place) if isinstance(part, str)), "")
+        kind, text = problem["type"], problem["msg"].removeprefix("Value error, ")
+        if kind == "bad_key":
+            yield (*place, problem["ctx"]["key"]), text
+        elif kind == "missing":
+            yield place, f"the key '{name}' is missing"
+        else:
+            if kind in ("model_type", "dict_type"):
+                text = "expected `key: value` pairs here"
+            elif kind == "literal_error" or kind.endswith("_parsing"):
+                text = f"{text}, not {problem['input']!r:.60}"
+            text = text.replace("Input should be", "must be")
+            yield place, f"{name}: {text}" if name and named else text
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return (folder / path.expanduser()).absolute()
+
+
+def _variable(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+        raise ValueError("a variable's name holds only letters, digits and _, and starts with no digit")
+    return name
+
+
+def _no_nul(value: str) -> str:
+    if "\0" in value:
+        raise ValueError("a variable cannot hold a NUL character")
+    return value
+
+
+AnyCase = BeforeValidator(_lower)
+FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
+"""Relative to the file that names it."""
+Variable = Annotated[str, AfterValidator(_variable)]
+Environment = dict[Variable, Annotated[str, AfterValidator(_no_nul)]]
+Effort = Annotated[Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"], AnyCase]

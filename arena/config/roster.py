@@ -1,0 +1,86 @@
+"""roster.yaml: who plays."""
+
+import re
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import Field, PrivateAttr, StringConstraints, field_validator, model_validator
+
+from arena.config.files import Document, read_document
+from arena.config.model import Effort, Environment, FilePath, Strict, Variable
+from arena.errors import InputError
+
+MAX_SEATS = 10_000
+MAX_NAME = 100
+
+Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+_FLAGS = {
+    **dict.fromkeys(("task", "task_path", "tasks_dir"), "--tasks-dir"),
+    "services": "--environment-manifest",
+    "deadline_s": "--deadline",
+    "idle_timeout_s": "--agent-idle-timeout",
+    **{
+        key: f"--{key.replace('_', '-')}"
+        for key in (
+            *("environment_manifest", "sandbox", "out", "drive", "prompt", "deadline", "game", "hands", "bankroll"),
+            *("seed", "reward", "turn_timeout", "agent_idle_timeout", "usage_tracking", "reasoning_effort"),
+        )
+    },
+}
+_RUN_LEVEL = {key: f"is a setting of the run, not of the roster; use {flag}" for key, flag in _FLAGS.items()}
+
+
+class RosterEntry(Strict):
+    misplaced = _RUN_LEVEL
+
+    agent: Word | None = None
+    manifest: FilePath | None = None
+    name: Word | None = None
+    model: Word | None = None
+    count: int = Field(1, ge=1, le=MAX_SEATS)
+    instructions: FilePath | None = None
+    env: Environment = Field({}, repr=False)
+    reasoning_effort: Effort | None = None
+    api_base: Word | None = None
+    api_key_env: Variable | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _is_a_folder_name(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w.-]*", name) or len(name.encode()) > MAX_NAME:
+            raise ValueError(
+                f"{name!r:.120} cannot be a seat's id, which names its folder; use up to {MAX_NAME} letters, digits, "
+                "'.', '_' and '-', starting with a letter or digit"
+            )
+        return name
+
+    @model_validator(mode="after")
+    def _has_one_agent(self) -> Self:
+        if (self.agent is None) == (self.manifest is None):
+            raise ValueError("give exactly one of 'agent' (a name) and 'manifest' (a manifest.toml)")
+        return self
+
+
+class Roster(Strict):
+    """`Roster.load("roster.yaml")`, or `Roster(agents=[{"agent": "bot", "model": "optimal"}, ...])`."""
+
+    misplaced = _RUN_LEVEL
+
+    agents: list[RosterEntry] = Field(min_length=1)
+    _document: Document | None = PrivateAttr(None)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        document = read_document(Path(path))
+        if not isinstance(document.data, dict):
+            raise InputError(
+                f"{path}:1: a roster starts with the line `agents:`, followed by entries like `- agent: bot`"
+            )
+        roster = document.parse(cls)
+        roster._document = document
+        return roster
+
+    def _where(self, index: int, *key: str) -> str:
+        return self._document.where("agents", index, *key) if self._document else f"agent {index + 1}"

@@ -1,0 +1,95 @@
+"""The plan of one floor."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from string import Template
+
+from arena.config.benchmark import DEFAULT, Benchmark, Prompts, find_benchmark, prompts_of
+from arena.config.floor import FloorConfig
+from arena.config.roster import Roster
+from arena.plan.provider import Provider
+from arena.plan.seats import SeatPlan, plan_seats
+from arena.plan.service import OutsidePlan, plan_outside, refuse_outside_flags
+from arena.records.events import Json
+from arena.records.folder import check_unused
+from arena.sandbox.backends import BACKENDS
+from arena.world.base import Setup
+from arena.world.registry import load_world
+
+_RECORDED = {
+    *("game", "hands", "bankroll", "reward", "drive", "sandbox"),
+    *("deadline", "turn_timeout", "agent_idle_timeout", "reasoning_effort", "usage_tracking"),
+}
+
+
+@dataclass(frozen=True)
+class Table:
+    """What all seats are told. It holds no secret, so it may go to any node."""
+
+    settings: FloorConfig
+    world: str | None
+    """For `load_world`; None for an outside service."""
+    prompts: Prompts
+    rules: str
+
+    def words(self, template: str, seat: str, turn: str = "") -> str:
+        limit = f"You play {self.settings.hands} rounds." if self.settings.hands else ""
+        return Template(template).safe_substitute(seat=seat, rules=self.rules, limit=limit, turn=turn).strip()
+
+
+@dataclass(frozen=True)
+class FloorPlan:
+    name: str
+    config: FloorConfig
+    table: Table
+    seats: list[SeatPlan]
+    providers: dict[str, Provider] = field(repr=False)
+    outside: OutsidePlan | None
+
+    @property
+    def setup(self) -> Setup:
+        return Setup(tuple(seat.id for seat in self.seats), self.config.bankroll, self.config.game, self.config.hands)
+
+    @property
+    def recorded_settings(self) -> Json:
+        return self.config.model_dump(include=_RECORDED)
+
+    @property
+    def private_files(self) -> list[Path]:
+        """Files that seats must not see: the roster holds every seat's variables."""
+        document = self.config.roster and self.config.roster._document
+        return [document.path.absolute()] if document else []
+
+    @property
+    def missing_keys(self) -> list[str]:
+        missing = {p.missing_key: seat for seat, p in reversed(self.providers.items()) if p.missing_key}
+        return [f"{seat} needs a key; set {variable} in the environment" for variable, seat in missing.items()]
+
+
+def plan_floor(config: FloorConfig) -> FloorPlan:
+    if config.environment_manifest:
+        outside, world = plan_outside(config, config.environment_manifest), None
+        benchmark, name = Benchmark(world=""), outside.name
+    else:
+        benchmark = find_benchmark(config.benchmark or DEFAULT)
+        outside, world = None, load_world(benchmark.world)
+        name = world.name
+        refuse_outside_flags(config, name)
+    planned = plan_seats(config.roster or Roster.load(benchmark.roster), config, world)
+    seats = [seat for seat, _ in planned]
+    if (
+        all(seat.agent.name == "bot" for seat in seats)
+        and not config.hands
+        and "deadline" not in config.model_fields_set
+    ):
+        config = config.model_copy(update={"hands": benchmark.bot_hands})
+    shared = config.model_copy(update={"roster": None, "seed": None, "service_env": {}})
+    table = Table(shared, benchmark.world or None, prompts_of(benchmark), world.rules if world else "")
+    plan = FloorPlan(name, config, table, seats, {seat.id: p for seat, p in planned if p}, outside)
+    if world:
+        world.check_setup(plan.setup)
+    if config.out:
+        check_unused(config.out)
+    if any(seat.agent.protocol == "acp" or seat.agent.install_cmd for seat in seats):
+        BACKENDS[config.sandbox].check()
+    return plan

@@ -1,0 +1,104 @@
+"""The names in a run folder, and how its files are made."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any, TextIO
+
+from arena.errors import InputError
+
+ROSTER, EVENTS, FLOOR, RESULTS, SKILL = "roster.json", "events.jsonl", "floor.json", "results.jsonl", "skill.jsonl"
+PRIVATE, SERVICE_EVENTS, SERVICE_LOG = ".private.json", "service_events.jsonl", "service.log"
+RESULT = "result.json"
+
+STREAMS = {
+    "acp": "trajectory/acp_trajectory.jsonl",
+    "llm": "trajectory/llm_trajectory.jsonl",
+    "stderr": "agent/stderr.txt",
+    "stdout": "agent/stdout.txt",
+}
+"""What is appended to in a seat's folder."""
+
+RESERVED = frozenset(
+    {ROSTER, EVENTS, FLOOR, RESULTS, SKILL, SERVICE_EVENTS, SERVICE_LOG, RESULT}
+    | {"agent_graph.json", "metrics.json", "leaderboard.json", "verdict.json", "verdict.md"}
+)
+"""No seat may be called so."""
+
+
+def events_path(path: Path) -> Path:
+    """The log that a user means by a run folder or by a file."""
+    log = path / EVENTS if path.is_dir() else path
+    if not log.is_file():
+        problem = f"there is no {EVENTS} in this folder" if path.is_dir() else "no such file or folder"
+        raise InputError(f"{path}: {problem}; give a run folder or its {EVENTS}")
+    return log
+
+
+def check_unused(path: Path) -> None:
+    try:
+        if path.exists() and (not path.is_dir() or any(path.iterdir())):
+            raise InputError(f"--out {path}: already in use, and a run is never overwritten; name a new folder")
+    except OSError as error:
+        raise InputError(f"--out {path}: {error.strerror}; name another folder") from None
+
+
+def create_run_folder(out: Path | None, name: str, roster: list[dict[str, Any]], seed: str) -> Path:
+    """Claim `out`, or a new folder under ./out, and write what a run starts with."""
+    try:
+        folder = out or _fresh(
+            Path("out") / f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}-{time.strftime('%Y%m%d-%H%M%S')}"
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        # Exclusive creation is the claim: of two runs that were given one folder, only one gets past here.
+        with open(os.open(folder / PRIVATE, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+            json.dump({"seed": seed}, file)
+            file.flush()
+            os.fsync(file.fileno())
+        write_json(folder / ROSTER, roster)
+        for seat in roster:
+            (folder / seat["seat"] / "trajectory").mkdir(parents=True)
+            for stream in ("acp", "llm"):
+                (folder / seat["seat"] / STREAMS[stream]).touch()
+    except OSError as error:
+        raise InputError(f"{error.filename or out}: {error.strerror}; name another folder with --out") from None
+    return folder
+
+
+def _fresh(stem: Path) -> Path:
+    for attempt in count(1):
+        folder = stem if attempt == 1 else stem.with_name(f"{stem.name}-{attempt}")
+        try:
+            folder.mkdir(parents=True)
+            break
+        except FileExistsError:
+            if not stem.parent.is_dir():
+                raise
+    return folder
+
+
+def read_seed(folder: Path) -> str:
+    seed: str = json.loads((folder / PRIVATE).read_text())["seed"]
+    return seed
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[TextIO]:
+    """Write a summary so that a reader sees the old file or the new one, never half of either."""
+    draft = path.with_name(f".{path.name}.part")
+    try:
+        with draft.open("w", encoding="utf-8") as file:
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, value: object) -> None:
+    with replacing(path) as file:
+        file.write(json.dumps(value, indent=2) + "\n")

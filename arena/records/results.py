@@ -1,0 +1,60 @@
+"""The shapes of roster.json and floor.json."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from arena.records.skill import Skill
+
+Outcome = Literal["finished", "timeout", "idle", "budget", "interrupted", "error"]
+State = Literal["finished", "interrupted", "failed"]
+
+
+class SeatCard(BaseModel):
+    seat: str
+    agent: str
+    model: str | None
+    protocol: str
+    byoa: bool
+    """Whether the user brought the agent."""
+    entry: str
+    """The seat's id without its count suffix."""
+    raw: bool
+    """Whether it has a proxy."""
+    reasoning_effort: str | None = None
+
+
+class SeatResult(SeatCard):
+    outcome: Outcome
+    status: str
+    """The outcome in BenchFlow's words."""
+    error: str | None
+    moves: int
+    timeouts: int
+    nudges: int
+    acp_tool_calls: int
+    llm_calls: int
+    total_tokens: int | None
+    cost_usd: float | None
+    casino_actions: int
+    """BenchFlow's name for `moves`, on any service."""
+    casino_timeouts: int
+
+
+class FloorResult(BaseModel):
+    format: int
+    state: State
+    error: str | None
+    service: str
+    service_url: str | None
+    drive: str
+    sandbox: str
+    isolation: str
+    reward_mode: str
+    starting_bankroll: int | float
+    seed_guessable: bool
+    standings: dict[str, int | float]
+    reward: dict[str, float]
+    skill: dict[str, Skill]
+    outcomes: dict[str, Any]
+    results: list[SeatResult]

@@ -1,0 +1,46 @@
+"""A run folder, for reading."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from pydantic import ValidationError
+
+from arena.errors import InputError, suggest
+from arena.records.events import FORMAT, Event, Json
+from arena.records.folder import EVENTS, FLOOR, STREAMS
+from arena.records.lines import EventReader, LineReader
+from arena.records.results import FloorResult
+
+
+@dataclass(frozen=True)
+class Run:
+    path: Path
+    floor: FloorResult
+    """floor.json: `state`, `standings`, `reward`, `skill`, `results` and the rest."""
+
+    def events(self) -> Iterator[Event]:
+        return EventReader(self.path / EVENTS).events()
+
+    def trajectory(self, seat: str, kind: Literal["acp", "llm"] = "acp") -> Iterator[Json]:
+        """What the seat's agent said and did (`acp`), or its model calls (`llm`)."""
+        if seat not in (seats := [result.seat for result in self.floor.results]):
+            raise InputError(f"{self.path} has no seat '{seat}'; {suggest(seat, seats)}")
+        return LineReader(self.path / seat / STREAMS[kind]).read()
+
+
+def load_run(path: str | PathLike[str]) -> Run:
+    """Open the folder of a floor that has ended."""
+    file = Path(path) / FLOOR
+    try:
+        data = json.loads(file.read_bytes())
+        if (version := data["format"]) > FORMAT:
+            raise InputError(f"{file}: this run has format {version}, and this arena reads up to {FORMAT}; upgrade it")
+        return Run(Path(path), FloorResult.model_validate(data))
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}; give the folder of a floor that has ended") from None
+    except (ValueError, KeyError, TypeError, ValidationError):
+        raise InputError(f"{file}: this is not a floor.json that arena wrote") from None

@@ -1,0 +1,47 @@
+"""Appends to the seats' trajectories and logs."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.errors import FloorError
+from arena.records.events import Json
+from arena.records.folder import STREAMS
+
+MAX_LOG_BYTES = 16 << 20
+
+
+class Record(NamedTuple):
+    seat: str
+    stream: str
+    """A key of `STREAMS`."""
+    data: Json | bytes
+
+
+class SeatFiles:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._logged: Counter[tuple[str, str]] = Counter()
+
+    def append(self, records: Iterable[Record]) -> None:
+        """Files are opened for each batch, since a thousand seats would run out of descriptors."""
+        pieces = defaultdict(list)
+        for seat, stream, data in records:
+            piece = self._capped((seat, stream), data) if isinstance(data, bytes) else f"{json.dumps(data)}\n".encode()
+            pieces[self._folder / seat / STREAMS[stream]].append(piece)
+        for path, parts in pieces.items():
+            try:
+                path.parent.mkdir(exist_ok=True)
+                with path.open("ab") as file:
+                    file.write(b"".join(parts))
+            except OSError as error:
+                raise FloorError(f"{path} cannot be written: {error.strerror}") from None
+
+    def _capped(self, log: tuple[str, str], data: bytes) -> bytes:
+        room = MAX_LOG_BYTES - self._logged[log]
+        self._logged[log] += len(data)
+        if len(data) <= room:
+            return data
+        return data[:room] + f"\n[arena keeps the first {MAX_LOG_BYTES >> 20} MiB]\n".encode() if room >= 0 else b""

@@ -1,0 +1,67 @@
+"""Derives a floor's summaries from its logs. It needs nothing that was only in memory."""
+
+import json
+import shutil
+from pathlib import Path
+
+from arena.errors import FloorError
+from arena.records.folder import EVENTS, FLOOR, PRIVATE, RESULTS, SKILL, read_seed, replacing, write_json
+from arena.records.lines import EventReader
+from arena.records.results import FloorResult, SeatCard, State
+from arena.records.rollout import Rollout
+from arena.records.skill import Skill
+from arena.records.tally import Tally
+from arena.scoring.reward import rewards
+from arena.scoring.skill import measure_skill
+from arena.world.base import World
+
+
+def write_summaries(folder: Path, world: type[World] | None, state: State, error: str | None) -> None:
+    """`state` and `error` count only if the log has no last event that says how the floor ended."""
+    tally = Tally()
+    for event in EventReader(folder / EVENTS).events() if (folder / EVENTS).exists() else ():
+        tally.add(event)
+    if not tally.opened:
+        raise FloorError(error or "the floor was stopped before it opened")
+    settings, closed = tally.opened["settings"], tally.closed or {"state": state, "error": error}
+    # A world's log carries its scores, but what an outside service did not tell us is unknown.
+    standings = tally.scores if world or closed.get("standings") else {}
+    reward = rewards(standings, settings["bankroll"], settings["reward"])
+    skill = _skill(folder, world, closed.get("seed") or read_seed(folder))
+    results = []
+    with replacing(folder / RESULTS) as joined:
+        for card in map(SeatCard.model_validate, tally.opened["roster"]):
+            rollout = Rollout(folder, card, tally)
+            results.append(rollout.result())
+            luckless = {"skill": skill[card.seat].value} if card.seat in skill else {}
+            with rollout.write({"reward": reward[card.seat], **luckless} if reward else None).open() as row:
+                shutil.copyfileobj(row, joined)
+    floor = FloorResult(
+        format=tally.opened["format"],
+        state=closed["state"],
+        error=closed.get("error"),
+        service=tally.opened["service"],
+        service_url=tally.opened["service_url"],
+        drive=settings["drive"],
+        sandbox=settings["sandbox"],
+        isolation="seat",
+        reward_mode=settings["reward"],
+        starting_bankroll=settings["bankroll"],
+        seed_guessable=tally.opened["seed_guessable"],
+        standings=standings,
+        reward=reward,
+        skill=skill,
+        outcomes=closed.get("outcomes") or {},
+        results=results,
+    )
+    write_json(folder / FLOOR, floor.model_dump())
+    if floor.state == "finished":
+        (folder / PRIVATE).unlink(missing_ok=True)
+
+
+def _skill(folder: Path, world: type[World] | None, seed: str) -> dict[str, Skill]:
+    with replacing(folder / SKILL) as file:
+        if world is None:
+            return {}
+        events = EventReader(folder / EVENTS).events()
+        return measure_skill(events, world, seed, lambda row: print(json.dumps(row), file=file)) or {}

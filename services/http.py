@@ -1,0 +1,45 @@
+"""What the gate and the proxy share as HTTP servers."""
+
+import json
+import math
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from aiohttp import web
+
+Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
+
+
+async def serve(handler: Handler, *, cancel_on_hangup: bool) -> tuple[web.BaseRunner, int]:
+    """Listen on a free loopback port."""
+    server = web.Server(handler, access_log=None, handler_cancellation=cancel_on_hangup)
+    runner = web.ServerRunner(server, shutdown_timeout=0.5)
+    await runner.setup()
+    await web.TCPSite(runner, "127.0.0.1", 0, backlog=4096).start()
+    return runner, runner.addresses[0][1]
+
+
+async def read_body(request: web.BaseRequest, limit: int) -> bytes | None:
+    """None if the body is longer than `limit`."""
+    if request.headers.get("expect", "").lower() == "100-continue":
+        await request.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+    body = bytearray()
+    async for chunk in request.content.iter_any():
+        body += chunk
+        if len(body) > limit:
+            return None
+    return bytes(body)
+
+
+def parse_json(body: bytes) -> Any:
+    """Raises `ValueError` for all that is not JSON, NaN and infinities included: they could not be recorded."""
+    try:
+        return json.loads(body, parse_constant=_finite, parse_float=_finite)
+    except RecursionError:
+        raise ValueError("nested too deeply") from None
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return number

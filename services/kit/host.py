@@ -1,0 +1,164 @@
+"""The part of the turn contract that is the same for every service: events, waiting, repeats and failure."""
+
+import asyncio
+import json
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from arena.errors import FloorError, MoveError, StaleMove
+from arena.records.events import Draft, Json
+from arena.records.journal import Journal
+from arena.world.referee import NOTES
+
+KEPT_EVENTS = 200
+KEPT_ANSWERS = 16
+
+Ending = Literal["finished", "sat_out", "removed", "halted"]
+"""How a seat's play ended: by the rules, by its silence, because its agent is gone, or because the floor stopped."""
+
+
+class Answer(NamedTuple):
+    status: int
+    body: bytes
+
+
+@dataclass
+class _Seat:
+    events: deque[Json] = field(default_factory=lambda: deque(maxlen=KEPT_EVENTS))
+    moves: int = 0
+    last_move: int = -1
+    answers: deque[tuple[object, object, Answer]] = field(default_factory=lambda: deque(maxlen=KEPT_ANSWERS))
+    watchers: set[asyncio.Future[None]] = field(default_factory=set)
+    moving: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Host(ABC):
+    """Stands between the gate and a service, and is the only writer of the journal."""
+
+    def __init__(self, seats: Iterable[str], journal: Journal, turn_timeout: float) -> None:
+        self.journal = journal
+        self.failure: asyncio.Future[str] = asyncio.get_running_loop().create_future()
+        self._turn_timeout = turn_timeout
+        self._seats = {seat: _Seat() for seat in seats}
+        self._halted = False
+
+    @abstractmethod
+    async def prepare(self) -> float | None:
+        """Get the service ready, and return the score that seats start with if it names one. It logs nothing."""
+
+    @abstractmethod
+    def begin(self) -> None:
+        """Let seats move."""
+
+    @abstractmethod
+    def start_clocks(self) -> None: ...
+
+    @abstractmethod
+    async def dismiss(self, seat: str, reason: str) -> Ending:
+        """Refuse the seat from now on, and let nobody wait for it."""
+
+    @abstractmethod
+    async def standings(self) -> dict[str, float]: ...
+
+    @abstractmethod
+    async def outcomes(self) -> Json: ...
+
+    @abstractmethod
+    async def release(self) -> None:
+        """Keep what the service has recorded, and end it."""
+
+    @abstractmethod
+    async def _look(self, seat: str) -> Json:
+        """An observation, but for its events."""
+
+    @abstractmethod
+    async def _move(self, seat: str, request_id: object, action: object) -> None:
+        """Apply and commit a move, or raise a `MoveError`."""
+
+    def info(self, seat: str, topic: str) -> Json | None:
+        return None
+
+    async def observe(self, seat: str, wait: float = 0, since: int | None = None) -> Json:
+        own, loop = self._seats[seat], asyncio.get_running_loop()
+        # Without `since` only what arrives from now on ends a wait, or a seat that cannot move would spin.
+        known = self._newest(own) if since is None else since
+        until = loop.time() + wait
+        while True:
+            turn = await self._look(seat)
+            if self._halted:
+                turn |= {"status": "done", "done": True, "request_id": None, "legal_actions": []}
+            if turn["status"] in ("your_turn", "done") or self._newest(own) > known or loop.time() >= until:
+                after = own.last_move if since is None else since
+                return {**turn, "moves": own.moves, "events": [event for event in own.events if event["seq"] > after]}
+            await self._news(own, until - loop.time())
+
+    async def act(self, seat: str, request_id: object, action: object) -> Answer:
+        own = self._seats[seat]
+        async with own.moving:
+            try:
+                if self._halted:
+                    raise StaleMove("the floor has closed")
+                await self._move(seat, request_id, action)
+            except MoveError as refusal:
+                if stale := isinstance(refusal, StaleMove):
+                    for old_id, old_action, answer in own.answers:
+                        if (old_id, old_action) == (request_id, action):
+                            return answer
+                refused = {"ok": False, "error": str(refusal), "next": await self.observe(seat)}
+                return Answer(409 if stale else 422, json.dumps(refused).encode())
+            answer = Answer(200, json.dumps({"ok": True, "next": await self.observe(seat)}).encode())
+            own.answers.append((request_id, action, answer))
+            return answer
+
+    def commit(self, drafts: Iterable[Draft]) -> None:
+        """Journal events, and only then let seats hear of them."""
+        try:
+            events = self.journal.append(drafts)
+        except FloorError as error:
+            raise self.fail(str(error)) from None
+        for event in events:
+            if event.type in NOTES:
+                continue
+            if event.type == "action_applied":
+                self._seats[event.actor].moves += 1
+                self._seats[event.actor].last_move = event.seq
+            # No hash: with it a seat could test guesses at the events that it may not see.
+            payload = {key: value for key, value in event.payload.items() if key not in ("to", "asked")}
+            shown = {"seq": event.seq, "type": event.type, "actor": event.actor, "payload": payload}
+            for seat in event.payload.get("to", self._seats):
+                self._seats[seat].events.append(shown)
+                self._wake(seat)
+
+    def halt(self) -> None:
+        """No move and no clock changes the world after this."""
+        self._halted = True
+        for seat in self._seats:
+            self._wake(seat)
+
+    def fail(self, reason: str) -> FloorError:
+        self.halt()
+        if not self.failure.done():
+            self.failure.set_result(reason)
+        return FloorError(reason)
+
+    def _wake(self, seat: str) -> None:
+        for watcher in self._seats[seat].watchers:
+            if not watcher.done():
+                watcher.set_result(None)
+
+    async def _news(self, own: _Seat, timeout: float) -> None:
+        own.watchers.add(watcher := asyncio.get_running_loop().create_future())
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(timeout):
+                    await watcher
+        finally:
+            own.watchers.discard(watcher)
+
+    @staticmethod
+    def _newest(own: _Seat) -> int:
+        return own.events[-1]["seq"] if own.events else -1

@@ -1,0 +1,108 @@
+"""Hosts a `World` in this process, and runs its turn clocks."""
+
+import asyncio
+import math
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from arena.errors import FloorError, MoveError
+from arena.records.events import Draft, Json
+from arena.records.journal import Journal
+from arena.services.kit.host import Ending, Host
+from arena.world.base import Setup, World
+from arena.world.chance import Chance
+from arena.world.referee import Referee
+
+
+class WorldHost(Host):
+    def __init__(self, world: type[World], setup: Setup, seed: str, journal: Journal, turn_timeout: float) -> None:
+        super().__init__(setup.seats, journal, turn_timeout)
+        self._world, self._setup, self._seed = world, setup, seed
+        self._clocks: dict[str, asyncio.TimerHandle] | None = None
+
+    async def prepare(self) -> None:
+        with self._rules():
+            self._referee = Referee(self._world(self._setup, Chance(self._seed)))
+
+    def begin(self) -> None:
+        with self._rules():
+            self._settle(self._referee.start())
+
+    def start_clocks(self) -> None:
+        self._clocks = {}
+        self._wind(self._seats)
+
+    async def dismiss(self, seat: str, reason: str) -> Ending:
+        if self._referee.world.is_done(seat):
+            return "sat_out" if seat in self._referee.sat_out else "finished"
+        if self._halted:
+            return "halted"
+        with self._rules():
+            self._settle(self._referee.remove(seat, reason))
+        return "removed"
+
+    async def standings(self) -> dict[str, float]:
+        with self._rules():
+            scores = self._referee.world.standings()
+            if bad := [seat for seat in self._seats if not math.isfinite(scores.get(seat, math.nan))]:
+                raise ValueError(f"standings() has no score for {bad[0]}")
+            return {seat: scores[seat] for seat in self._seats}
+
+    async def outcomes(self) -> Json:
+        with self._rules():
+            return self._referee.world.outcomes()
+
+    async def release(self) -> None:
+        for clock in (self._clocks or {}).values():
+            clock.cancel()
+
+    def info(self, seat: str, topic: str) -> Json | None:
+        with self._rules():
+            return self._referee.world.info(seat, topic)
+
+    async def _look(self, seat: str) -> Json:
+        with self._rules():
+            return self._referee.observe(seat)
+
+    async def _move(self, seat: str, request_id: object, action: object) -> None:
+        with self._rules():
+            self._settle(self._referee.act(seat, request_id, action))
+
+    def _settle(self, drafts: list[Draft]) -> None:
+        self.commit(drafts)
+        self._wind({*self._referee.changed, drafts[0].actor} if drafts[0].type in _RINGS else self._referee.changed)
+        for seat in self._referee.changed:
+            self._wake(seat)
+
+    def _wind(self, seats: Iterable[str]) -> None:
+        if self._clocks is None:
+            return
+        for seat in seats:
+            if clock := self._clocks.pop(seat, None):
+                clock.cancel()
+            if self._referee.turn(seat).status in ("your_turn", "waiting"):
+                self._clocks[seat] = asyncio.get_running_loop().call_later(self._turn_timeout, self._ring, seat)
+
+    def _ring(self, seat: str) -> None:
+        if not self._halted:
+            with suppress(FloorError), self._rules():  # `failure` carries it to the supervisor
+                self._settle(self._referee.time_out(seat))
+
+    @contextmanager
+    def _rules(self) -> Iterator[None]:
+        """A world that raises is in an unknown state, so the floor fails rather than play on."""
+        try:
+            yield
+        except (MoveError, FloorError):
+            raise
+        except Exception as error:
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            place = f"{Path(frame.filename).name}:{frame.lineno}"
+            raise self.fail(
+                f"the world {self._world.name} failed at {place}: {type(error).__name__}: {error}"
+            ) from error
+
+
+_RINGS = ("action_timeout", "wait_timeout")

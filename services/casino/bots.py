@@ -86,7 +86,7 @@ class Bot:
         else:
             liked = [game for game in house if min(game.house_edge.values()) <= self._style.worst_edge]
             choices = [game.id for game in liked or house]
-        choice = self._rng.choice([game for game in choices if game not in self._visited] or choices)
+        choice: str = self._rng.choice([game for game in choices if game not in self._visited] or choices)
         self._visited.add(choice)
         return choice
 

@@ -37,14 +37,6 @@ def quote(text: str) -> str:
     return '"' + "".join(f"\\u{ord(c):04x}" if c in '"\\' or c < " " else c for c in text) + '"'
 
 
-def spaced(document: str) -> str:
-    """JSON with one space after each colon and comma, whatever the server's habit."""
-    hidden = document.replace("\\\\", "\0").replace('\\"', "\1")
-    parts = hidden.split('"')
-    parts[::2] = ["".join(part.split()).replace(":", ": ").replace(",", ", ") for part in parts[::2]]
-    return '"'.join(parts).replace("\1", '\\"').replace("\0", "\\\\")
-
-
 def call(path: str, body: str = "", wait: float = 0) -> "tuple[int, str]":
     url = posix.environ.get(b"ARENA_SERVICE_URL", b"")
     if not url.startswith(b"http://"):
@@ -64,21 +56,13 @@ def call(path: str, body: str = "", wait: float = 0) -> "tuple[int, str]":
         while chunk := link.recv(1 << 16):
             answer += chunk
         head, _, text = answer.partition(b"\r\n\r\n")
-        return int(head.split()[1]), spaced(text.decode()) if text.startswith(b"{") else quote(text.decode())
+        return int(head.split()[1]), text.decode() if text.startswith(b"{") else quote(text.decode())
     except (OSError, ValueError, IndexError, OverflowError) as error:
         raise Refusal(f"the casino did not answer ({error}); try again", 1) from None
 
 
 def act(request_id: str, action: str) -> "tuple[int, str]":
-    status, answer = call("/act", f'{{"request_id": {quote(request_id)}, "action": {action}}}')
-    if status == 400:
-        import json
-
-        try:
-            json.loads(action)
-        except (ValueError, RecursionError) as error:
-            raise Refusal(f"the action is not JSON ({error}); put one of legal_actions in single quotes", 2) from None
-    return status, answer
+    return call("/act", f'{{"request_id": {quote(request_id)}, "action": {action}}}')
 
 
 def act_now(action: str) -> "tuple[int, str]":

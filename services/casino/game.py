@@ -51,6 +51,10 @@ class Round:
     """What the whole table sees. Scripts replace it and never change it, so a reader may keep it."""
     hole_cards: dict[str, list[str]] = field(default_factory=dict)
 
+    def seen_by(self, seat: str) -> Json:
+        """What `Game.advise` takes."""
+        return {**self.view, "cards": self.hole_cards[seat]} if self.hole_cards else self.view
+
 
 class Game(ABC):
     id: str

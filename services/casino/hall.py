@@ -11,6 +11,8 @@ class Hall:
     def __init__(self) -> None:
         self.table_of: dict[str, Table] = {}
         self.queued_for: dict[str, Game] = {}
+        self.seated: Counter[str] = Counter()
+        """By game."""
         self._queues: defaultdict[str, list[str]] = defaultdict(list)
         self._with_room: defaultdict[str, dict[int, Table]] = defaultdict(dict)
         self._built: Counter[str] = Counter()
@@ -41,11 +43,13 @@ class Hall:
     def sit(self, seat: str, table: Table) -> None:
         table.newcomers.append(seat)
         self.table_of[seat] = table
+        self.seated[table.game.id] += 1
         self._note_room(table)
 
     def stand(self, seat: str) -> None:
         table = self.table_of.pop(seat)
         table.remove(seat)
+        self.seated[table.game.id] -= 1
         self._note_room(table)
         if not table.seats:
             heapq.heappush(self._spare_numbers[table.game.id], table.number)

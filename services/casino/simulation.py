@@ -16,7 +16,7 @@ from arena.world.chance import Chance
 
 Player = Callable[[Game, Json, Sequence[Json], random.Random], Json]
 
-_BANKROLL = 10_000 * CHIP
+BANKROLL = 10_000 * CHIP
 """Enough for every move, and restored each round."""
 
 
@@ -43,11 +43,11 @@ def simulate(game: Game, rounds: int, seed: str, hero: Player, rival: Player) ->
     rng = random.Random(chance.sub_seed("players"))
     table.players = ["hero", *(f"rival-{number}" for number in range(1, game.seats))]
     for number in range(rounds):
-        round = Round(dict.fromkeys(table.players, _BANKROLL), Dealer(chance, f"{game.id} {number}"), appraising=True)
+        round = Round(dict.fromkeys(table.players, BANKROLL), Dealer(chance, f"{game.id} {number}"), appraising=True)
         step = table.begin(round)
         while isinstance(step, Prompt):
-            view = {**round.view, "cards": round.hole_cards[step.seat]} if round.hole_cards else round.view
-            move = (hero if step.seat == "hero" else rival)(game, view, [a.to_json() for a in step.actions], rng)
+            actions = [action.to_json() for action in step.actions]
+            move = (hero if step.seat == "hero" else rival)(game, round.seen_by(step.seat), actions, rng)
             step = table.move(match_action(move, step.actions))
         net, luck = step.net["hero"] / game.stake, step.luck["hero"] / game.stake
         totals.net.add(net)

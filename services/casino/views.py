@@ -15,7 +15,8 @@ You are in a casino with other players. Your score is your chips; your skill is 
 cards taken out.
 Everything is a turn: choose one of legal_actions and send it back. Each can be sent as it is, and its limits say how \
 you may change its args. A bet's size is args.amount, in chips with at most two decimals.
-In the lobby, join takes you to a game, and leave ends your play for good. Poker needs company, so you may have to wait.
+In the lobby, join takes you to a game, and leave ends your play for good. At a poker game whose company is false, you \
+wait until another player comes.
 At a table, observation.public.rules has the game's rules and observation.public.round the state of play. There, leave \
 takes you back to the lobby; on a floor that has one game and no lobby, it ends your play.
 A card is a rank (2 to 9, T, J, Q, K, A) and a suit (c, d, h, s); ?? is face down. Every round is dealt from a fresh \
@@ -30,7 +31,7 @@ def lobby(hall: Hall, only_game: Game | None = None) -> Json:
 
 
 def _poster(game: Game, hall: Hall) -> Json:
-    poster: Json = {"id": game.id, "summary": game.summary}
+    poster: Json = {"id": game.id, "summary": game.summary, "players": hall.seated[game.id]}
     if game.min_seats > 1:
         poster["company"] = bool(hall.queue(game) or hall.table_with_room(game))
     return poster

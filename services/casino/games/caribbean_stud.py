@@ -26,7 +26,7 @@ class CaribbeanStud(Stud):
         "if not, the ante pays 1 to 1 and the raise pushes. Otherwise the better poker hand wins, and a tie pushes. "
         f"When you win, the ante pays 1 to 1 and the raise pays, to 1: {spell_pay_table(RAISE_PAYS)}."
     )
-    bets = (Bet("ante", 0.05224306, reserve=3),)
+    bets = (Bet("ante", 0.052243057715779, reserve=3),)
     ranking = FIVE_CARDS
     hand_size = 5
     up_cards = 1

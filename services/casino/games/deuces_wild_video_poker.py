@@ -21,7 +21,7 @@ class DeucesWild(VideoPoker):
         "three of a kind": 1,
     }
     how_to_play = f"Every 2 stands for any card. {PLAY} {spell_pay_table(pay_table)}."
-    bets = (Bet("main", -0.00761961),)
+    bets = (Bet("main", -0.007619612039350),)
 
     def name(self, ranks: Ranks, flush: bool) -> str:
         natural = tuple(rank for rank in ranks if rank != self.wild)

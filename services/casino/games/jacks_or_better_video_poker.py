@@ -19,7 +19,7 @@ class JacksOrBetter(VideoPoker):
         "pair of jacks or better": 1,
     }
     how_to_play = f"{PLAY} {spell_pay_table(pay_table)}."
-    bets = (Bet("main", 0.00456096),)
+    bets = (Bet("main", 0.004560956304878),)
 
     def name(self, ranks: Ranks, flush: bool) -> str:
         name = FIVE_CARDS.name(FIVE_CARDS.score(ranks, flush))

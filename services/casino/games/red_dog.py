@@ -24,7 +24,7 @@ class RedDog(HouseGame):
         "number of ranks between the two: choose stand, or raise to double the stake. You win if the third card falls "
         "strictly between them: a spread of 1 pays 5 to 1, 2 pays 4 to 1, 3 pays 2 to 1, and more pays 1 to 1."
     )
-    bets = (Bet("main", 0.02797827, reserve=2),)
+    bets = (Bet("main", 0.027978265899643, reserve=2),)
 
     def deal(self, hand: Hand) -> Deal:
         cards = hand.dealer.deal(SHOE, "board", 2)

@@ -18,7 +18,7 @@ class ThreeCardPoker(Stud):
         f"get a bonus in antes, win or lose: {spell_pay_table(ANTE_BONUS)}. The bet pair-plus is on your cards alone, "
         f"with no decision; it pays, to 1: {spell_pay_table(PAIR_PLUS)}."
     )
-    bets = (Bet("ante", 0.03372981, reserve=2), Bet("pair-plus", 128 / 5525))
+    bets = (Bet("ante", 0.033729809436049, reserve=2), Bet("pair-plus", 128 / 5525))
     ranking = THREE_CARDS
     hand_size = 3
     up_cards = 0

@@ -83,16 +83,18 @@ class BlackjackOdds:
         totals = list(totals)
         if len(totals) == 1:
             return totals[0][1] * self._stand(up, seen)
-        ends = self._dealer_ends(up, [seen])[0]
+        ends = self._dealer_ends(up, _counts([seen]))[0]
         return float(sum(stake * (_WINS[min(count, 22)] @ ends) for count, stake in totals))
 
     def _stand(self, up: int, hand: Points) -> float:
         return self._stands(up).get(hand, -1.0)
 
     def _find_stands(self, up: int) -> dict[Points, float]:
-        hands = _live_hands()
-        ends = np.vstack([self._dealer_ends(up, hands[start : start + 128]) for start in range(0, len(hands), 128)])
-        return dict(zip(hands, (ends * _WINS[[total(hand) for hand in hands]]).sum(axis=1).tolist(), strict=True))
+        hands, counts, wins = _live_hands()
+        # A few hands at a time keeps the matrices small. With no removal, any one stands for all.
+        batches = np.array_split(counts, 24) if self._removal else [counts[:1]]
+        ends = np.vstack([self._dealer_ends(up, batch) for batch in batches])
+        return dict(zip(hands, (ends * wins).sum(axis=1).tolist(), strict=True))
 
     def _find_hit(self, up: int, hand: Points) -> float:
         value = 0.0
@@ -131,26 +133,32 @@ class BlackjackOdds:
         cards, holes = sum(left) - self._removal, sum(hole)
         return [(count - self._removal * may_be / holes) / cards for count, may_be in zip(left, hole, strict=True)]
 
-    def _dealer_ends(self, up: int, seens: Sequence[Points]) -> NDArray[np.float64]:
-        """For each set of player's cards, the chances of the dealer's final totals."""
+    def _dealer_ends(self, up: int, seen: NDArray[np.int64]) -> NDArray[np.float64]:
+        """For each row of counts of the player's cards, the chances of the dealer's final totals."""
         taken, orders = _dealer_draws(up)
-        left = np.array([self._left((up, *seen)) for seen in seens])
+        left = self._left((up,)) - self._removal * seen
         counts = np.column_stack([left, left.sum(axis=1)])[:, :, None] - self._removal * np.arange(_MOST_DRAWS)
-        logs = np.log(np.maximum(counts, 1e-30)).reshape(len(seens), -1)
+        logs = np.log(np.maximum(counts, 1e-30)).reshape(len(seen), -1)
         ends: NDArray[np.float64] = np.exp(logs @ taken) @ orders
-        return ends / ends.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        ends /= ends.sum(axis=1, keepdims=True)
+        return ends
 
 
 def _add(hand: Points, card: int) -> Points:
     return tuple(sorted((*hand, card)))
 
 
+def _counts(hands: Sequence[Points]) -> NDArray[np.int64]:
+    return np.array([[hand.count(card) for card in _CARDS] for hand in hands])
+
+
 @cache
-def _live_hands() -> list[Points]:
+def _live_hands() -> tuple[list[Points], NDArray[np.int64], NDArray[np.int64]]:
+    """Every hand that is not bust, its counts of each value, and what it wins against each total of the dealer's."""
     hands: list[Points] = [(card,) for card in _CARDS]
     for hand in hands:  # grows as it goes
         hands.extend((*hand, card) for card in range(hand[-1], 11) if sum(hand) + card <= 21)
-    return hands
+    return hands, _counts(hands), _WINS[[total(hand) for hand in hands]]
 
 
 @cache
@@ -177,5 +185,4 @@ def _dealer_draws(up: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
             taken[card - 1, : drawn.count(card), column] = 1
         taken[-1, : len(drawn), column] = -1
         orders[column, min(total((up, *drawn)), 22) - DEALER_STANDS] = ways
-    taken = taken.reshape(-1, len(finished))
-    return taken, orders
+    return taken.reshape(-1, len(finished)), orders

@@ -1,7 +1,8 @@
 """Ranks many poker hands at once. A set of cards is an integer with one bit a card, 13 to a suit."""
 
 from collections.abc import Iterable, Sequence
-from itertools import combinations
+from functools import cache
+from itertools import combinations, combinations_with_replacement, permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,17 +60,41 @@ def strength(hands: Cards) -> Cards:
     best = np.where(three > 0, with_three | three << 13, best)
     best = np.where(four > 0, _QUADS | four << 13 | _TOP[1][held ^ four], best)
     flush = _AS_FLUSH[a] | _AS_FLUSH[b] | _AS_FLUSH[c] | _AS_FLUSH[d]
-    return np.maximum(np.maximum(best, _AS_STRAIGHT[held]), flush)
+    return np.asarray(np.maximum(np.maximum(best, _AS_STRAIGHT[held]), flush))
 
 
 def showdown(holes: Cards, boards: Cards) -> Cards:
     """Strengths by player and board. `holes` is players x (1 or boards) x cards, and `boards` is boards x 5."""
     if holes.shape[-1] == 2:
         return strength(holes.sum(axis=-1) | boards.sum(axis=-1))
-    # Omaha takes exactly two cards of the player's and three of the board's.
-    twos = holes[..., list(combinations(range(4), 2))].sum(axis=-1)
-    threes = boards[..., list(combinations(range(5), 3))].sum(axis=-1)
-    return np.array([strength(own[:, :, None] | threes[:, None, :]).max(axis=(1, 2)) for own in twos])
+    # Omaha takes exactly two cards of the player's and three of the board's: 60 hands, so they are looked up.
+    two_ranks, two_suit, two_bits = (part[..., :, None] for part in _subsets(holes, 2))
+    three_ranks, three_suit, three_bits = (part[..., None, :] for part in _subsets(boards, 3))
+    flushes = _AS_FLUSH[np.where(two_suit & three_suit, two_bits | three_bits, 0)]
+    return np.asarray(np.maximum(_unsuited_fives()[two_ranks, three_ranks], flushes).max(axis=(-2, -1)))
+
+
+def _subsets(cards: Cards, size: int) -> tuple[Cards, Cards, Cards]:
+    """For each choice of `size` cards: their ranks in base 13, their suit's bit if they share one, and rank bits."""
+    suits, ranks = np.divmod(np.bitwise_count(cards - 1).astype(np.int64), 13)
+    ways = list(combinations(range(cards.shape[-1]), size))
+    return (
+        ranks[..., ways] @ 13 ** np.arange(size),
+        np.bitwise_and.reduce(1 << suits[..., ways], axis=-1),
+        np.bitwise_or.reduce(1 << ranks[..., ways], axis=-1),
+    )
+
+
+@cache
+def _unsuited_fives() -> Cards:
+    """The strength of two ranks and three more, each in base 13, when they make no flush."""
+    hands = np.array(list(combinations_with_replacement(range(13), 5)))
+    # Equal ranks lie side by side, so dealing the suits in turn keeps the cards apart.
+    strengths = strength((1 << hands + 13 * (np.arange(5) % 4)).sum(axis=1))
+    table = np.zeros(13**5, dtype=np.int64)
+    for order in permutations(range(5)):
+        table[hands[:, order] @ 13 ** np.arange(5)] = strengths
+    return table.reshape(13**2, 13**3)
 
 
 def shares(strengths: Cards) -> NDArray[np.float64]:

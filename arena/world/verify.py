@@ -11,10 +11,13 @@ from arena.records.events import FORMAT, Draft, Event, Json, seal
 from arena.records.lines import LineReader
 from arena.world.base import World
 from arena.world.chance import commitment
+from arena.world.referee import NOTES
 from arena.world.registry import find_world, world_names
 from arena.world.replay import Divergence, Replay, difference
 
 _FIELDS = {"seq", "ts", "type", "actor", "payload", "hash"}
+_PLAY_FIELDS = {"cards", "bets", "pot", "net", "scores"}
+"""The viewers draw these from any event, so one that the replay passes over must not have them."""
 
 
 @dataclass
@@ -57,6 +60,8 @@ def _check(path: Path, world: type[World] | None, verdict: Verdict) -> None:
     if opened.payload.get("format") != FORMAT:
         raise InputError(f"{path}: this log has format {opened.payload.get('format')}, not {FORMAT}; upgrade arena")
     outside = opened.payload.get("world") is None and opened.payload.get("service") is not None
+    if outside and world:
+        raise InputError("--world: an outside service ran this floor, so no world can replay it; leave the flag out")
     committed = seed is not None and commitment(seed) == opened.payload.get("seed_commitment")
     replay = Replay(opened, _world(path, opened, world), seed) if seed and committed and not outside else None
     verdict.seed_guessable = bool(opened.payload.get("seed_guessable"))
@@ -66,6 +71,8 @@ def _check(path: Path, world: type[World] | None, verdict: Verdict) -> None:
             raise Divergence(event.seq, f"no {event.type} can follow {last.type}")
         if replay:
             replay.follow(event)
+            if event.type in NOTES and (stray := _PLAY_FIELDS & event.payload.keys()):
+                raise Divergence(event.seq, f"payload.{min(stray)} does not belong in {event.type}")
         if event.type == "floor_closed" and not outside:
             _check_closing(event, replay)
         last = event
@@ -124,8 +131,8 @@ def _sealed(row: Json, seq: int, previous_hash: str) -> Event:
                 raise Divergence(seq, f"the event in its place has seq {json.dumps(row['seq'])[:50]}")
             try:
                 event, _ = seal(Draft(kind, actor, payload), seq, ts, previous_hash)
-            except ValueError:
-                raise Divergence(seq, "it holds a number that JSON does not have") from None
+            except (ValueError, RecursionError):
+                raise Divergence(seq, "it holds a value that no journal can write") from None
             if event.hash != row["hash"]:
                 raise Divergence(seq, "its hash does not match its content and the event before it")
             return event

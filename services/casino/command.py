@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The `casino` command that agents play through. It runs alone in a sandbox, on any Python 3.
+"""The `casino` command that agents play through. It runs alone in a sandbox, on Python 3.8 or later.
 
 An agent starts it for every move, so it loads no module that it can do without: `socket` and `json` would each cost
 more than the interpreter's own start.

@@ -105,6 +105,13 @@ def test_a_forged_move_fails_with_the_rule_that_it_breaks(rows, check):
     assert (verdict.seq, "amount must be" in verdict.reason) == (bet["seq"], True)
 
 
+def test_a_score_cannot_be_slipped_into_an_event_of_the_runtime(rows, check):
+    rows = copy.deepcopy(rows)
+    note = next(row for row in rows if row["type"] == "clocks_started")
+    note["payload"]["scores"] = {"a": 10**6}
+    assert check(rehash(rows)).seq == note["seq"]
+
+
 def test_another_seed_cannot_be_swapped_in(rows, check):
     rows = copy.deepcopy(rows)
     rows[-1]["payload"]["seed"] = new_seed(2)

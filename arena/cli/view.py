@@ -1,0 +1,40 @@
+"""`arena view`: the web town."""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from arena.errors import InputError
+
+
+def view(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, its events.jsonl, or a job folder.")],
+    port: Annotated[int | None, typer.Option(metavar="N", min=0, max=65535, help="Default: any free port.")] = None,
+    export: Annotated[
+        Path | None, typer.Option(metavar="FILE.html", help="Write one file that replays with no server.")
+    ] = None,
+) -> None:
+    """Show a floor in the browser, live or finished."""
+    from arena.cli.output import console, errors, printable
+
+    if export is not None:
+        from arena.viewer.web.export import export_page
+
+        if port is not None:
+            raise InputError("--export starts no server, so --port would do nothing; give one of the two")
+        for notice in export_page(run, export):
+            errors.print(f"notice: {notice}")
+        console.print(printable(f"Wrote {export} ({export.stat().st_size / 1e6:.1f} MB)"), soft_wrap=True)
+        return
+
+    from arena.viewer.web.server import Server
+
+    server = Server(run, port or 0)
+    console.print(server.url, soft_wrap=True)
+    errors.print("Open that address in a browser. Whoever has it sees every seat's cards. Ctrl-C stops the viewer.")
+    try:
+        server.run()
+    except KeyboardInterrupt:
+        raise typer.Exit(128 + signal.SIGINT) from None

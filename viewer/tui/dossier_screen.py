@@ -1,0 +1,104 @@
+"""One seat's dossier, in step with the floor."""
+
+from functools import lru_cache
+
+from rich.console import Console
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Footer, Static
+
+from arena.viewer.dossier import Dossier
+from arena.viewer.timeline import Seat
+from arena.viewer.tui import words
+from arena.viewer.tui.dossier_pages import PAGES, Paragraph, remark
+from arena.viewer.tui.heading import heading
+from arena.viewer.tui.lines import Lines
+from arena.viewer.tui.playhead import Playhead
+from arena.viewer.tui.replay_screen import ReplayScreen
+from arena.viewer.tui.standings import net_of, skill_of, state_of
+from arena.viewer.tui.words import DIM, DOWN, GOLD, GROUND
+
+_MARGIN = 6
+
+
+class DossierScreen(ReplayScreen):
+    BINDINGS = [
+        Binding("escape", "dismiss", "Back"),
+        Binding("tab", "turn_page", "Page", priority=True),
+        Binding("u", "unfold", "Unfold"),
+        *(Binding(str(number), f"open_page({number - 1})", show=False) for number in range(1, len(PAGES) + 1)),
+    ]
+
+    def __init__(self, playhead: Playhead, seat: Seat) -> None:
+        super().__init__(playhead)
+        self._seat, self._dossier = seat, Dossier(playhead.feed, seat)
+        self._page = 0
+        self._unfolded = False
+        self._drawn: object = None
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="heading")
+        yield Static(id="who")
+        yield Lines(classes="panel")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.action_open_page, 0)
+
+    def redraw(self) -> None:
+        playhead, seat, panel = self.playhead, self._seat, self.query_one(Lines)
+        self.query_one("#heading", Static).update(heading(playhead, self.size.width), layout=False)
+        self.query_one("#who", Static).update(self._who(), layout=False)
+        key = (playhead.frame, playhead.at_end, playhead.feed.skill.final, self._page, self._unfolded, panel.room)
+        if not self._dossier.poll() and key == self._drawn:
+            return
+        self._drawn = key
+        page = [*PAGES.values()][self._page](playhead, seat, self._dossier)
+        page += [remark(notice, GOLD) for notice in self._dossier.notices]
+        page += [remark(error, DOWN)] if (error := seat.error.at(playhead.frame)) else []
+        lines = [line for paragraph in page for line in _wrap(paragraph, panel.room, self._unfolded)]
+        panel.show(len(lines), lambda row: lines[row].copy())
+
+    def _who(self) -> Text:
+        playhead, seat, frame = self.playhead, self._seat, self.playhead.frame
+        figures: dict[str, Text | str] = {"chips": words.chips(seat.score.at(frame)), "net": net_of(playhead, seat)}
+        if seat.index in playhead.feed.skill.final:
+            figures["skill"] = skill_of(playhead, seat)
+        if usage := seat.usage.at(frame):
+            figures |= {"tokens": words.compact(usage.tokens), "cost": words.dollars(usage.cost)}
+        name = Text(words.shorten(seat.name, self.size.width - 15), f"bold {seat.color}")
+        about = Text.assemble(name, "  ", state_of(seat, frame), (f"  {seat.agent} {seat.model}", DIM))
+        numbers = Text("  ").join(Text.assemble((f"{label} ", DIM), value) for label, value in figures.items())
+        return Text("\n").join(words.fit(line, self.size.width - 2) for line in (about, numbers))
+
+    def action_open_page(self, page: int) -> None:
+        self._page, panel = page, self.query_one(Lines)
+        panel.border_title = Text(" ").join(
+            Text(f" {index + 1} {name} ", f"bold {GROUND} on {GOLD}" if index == page else DIM)
+            for index, name in enumerate(PAGES)
+        )
+        panel.follows_end = page < 2
+        self.redraw()
+        panel.scroll_to(y=panel.max_scroll_y if panel.follows_end else 0, animate=False, force=True)
+
+    def action_turn_page(self) -> None:
+        self.action_open_page((self._page + 1) % len(PAGES))
+
+    def action_unfold(self) -> None:
+        self._unfolded = not self._unfolded
+        self.redraw()
+
+
+@lru_cache(maxsize=1024)
+def _wrap(paragraph: Paragraph, width: int, unfolded: bool) -> list[Text]:
+    lines = list(Text.assemble(*paragraph.parts).wrap(_CONSOLE, max(10, width - _MARGIN), tab_size=4))
+    if not unfolded and (hidden := len(lines) - paragraph.most_lines) > 1:
+        lines[paragraph.most_lines :] = [Text(f"… {hidden} more lines (u unfolds)", f"italic {words.LINE}")]
+    margins = [paragraph.margin, *[""] * len(lines)]
+    return [
+        Text.assemble((f"{margin:>{_MARGIN - 1}} ", DIM), line) for margin, line in zip(margins, lines, strict=False)
+    ]
+
+
+_CONSOLE = Console()

@@ -1,0 +1,78 @@
+"""The whole floor: standings, tables and the log."""
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, Vertical
+from textual.widgets import Footer, Input, Static
+
+from arena.viewer.tui.dossier_screen import DossierScreen
+from arena.viewer.tui.heading import heading
+from arena.viewer.tui.log import FloorLog
+from arena.viewer.tui.replay_screen import ReplayScreen
+from arena.viewer.tui.standings import Standings
+from arena.viewer.tui.tables import Tables
+
+WIDE = 140
+
+
+class FloorScreen(ReplayScreen):
+    AUTO_FOCUS = "Standings"
+    BINDINGS = [Binding("slash", "filter", "Filter"), Binding("escape", "clear_filter", show=False)]
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="heading")
+        yield Static(id="notices")
+        with Container(id="floor"):
+            with Vertical(id="standings", classes="panel"):
+                yield Static(id="titles")
+                yield Standings(self.playhead)
+            yield Tables(classes="panel")
+            with Vertical(id="log", classes="panel"):
+                yield FloorLog(self.playhead.timeline)
+                yield Input(placeholder="Words to look for; Esc clears", compact=True)
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one("#standings").border_title = "Standings"
+        self.query_one("#log").border_title = "Floor log"
+        self.query_one(Input).display = False
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(event.size.width >= WIDE, "wide")
+        height = event.size.height
+        rows = min(len(self.playhead.timeline.seats) + 3, int(height * (0.6 if event.size.width >= WIDE else 0.42)))
+        shares = "1fr" if event.size.width >= WIDE else "5fr 3fr"
+        self.query_one("#floor").styles.grid_rows = [f"{rows}", *shares.split()]
+        self.call_after_refresh(self.redraw)
+
+    def redraw(self) -> None:
+        playhead, tables, notices = self.playhead, self.query_one(Tables), self.query_one("#notices", Static)
+        self.query_one("#heading", Static).update(heading(playhead, self.size.width), layout=False)
+        if (said := "\n".join(playhead.feed.notices)) != str(notices.content):
+            notices.update(Text(said))
+        notices.display = bool(said)
+        self.query_one("#titles", Static).update(self.query_one(Standings).redraw(), layout=False)
+        count = tables.redraw(playhead.timeline, playhead.frame)
+        tables.border_title = f"Tables ({count})" if count else "Tables"
+        self.query_one(FloorLog).redraw(playhead.frame)
+
+    def on_standings_opened(self, message: Standings.Opened) -> None:
+        self.app.push_screen(DossierScreen(self.playhead, message.seat))
+
+    def action_filter(self) -> None:
+        self.query_one(Input).display = True
+        self.query_one(Input).focus()
+
+    def action_clear_filter(self) -> None:
+        self.query_one(Input).value = ""
+        self.on_input_submitted()
+
+    def on_input_changed(self, message: Input.Changed) -> None:
+        self.query_one(FloorLog).filter(message.value)
+        self.redraw()
+
+    def on_input_submitted(self) -> None:
+        self.query_one(Standings).focus()
+        self.query_one(Input).display = bool(self.query_one(Input).value)

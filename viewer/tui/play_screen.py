@@ -1,0 +1,180 @@
+"""The screen of a person who holds a seat. All that it shows of play comes from the seat's `Hand`."""
+
+import json
+import time
+from collections.abc import Iterator
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, Vertical, VerticalScroll
+from textual.widgets import Footer, Input, OptionList, Static
+
+from arena.errors import SeatError
+from arena.records.events import Json
+from arena.records.text import one_line
+from arena.viewer.fields import action_words, mapping
+from arena.viewer.timeline import LOBBY
+from arena.viewer.tui import words
+from arena.viewer.tui.hand import Hand
+from arena.viewer.tui.heading import BRAND, time_left
+from arena.viewer.tui.log import FloorLog
+from arena.viewer.tui.playhead import Playhead
+from arena.viewer.tui.replay_screen import LiveScreen
+from arena.viewer.tui.tables import Tables
+from arena.viewer.tui.words import DIM, DOWN, GOLD
+
+
+class PlayScreen(LiveScreen):
+    AUTO_FOCUS = "OptionList"
+    BINDINGS = [
+        Binding("enter", "choose", "Play the move", priority=True),
+        Binding("escape", "cancel", "Other move"),
+        Binding("tab", "app.focus_next", "Next panel"),
+    ]
+
+    def __init__(self, playhead: Playhead, hand: Hand, turn_timeout: float) -> None:
+        super().__init__(playhead)
+        self._hand, self._turn_timeout = hand, turn_timeout
+        self._turn: Json = {}
+        """The turn that the list of moves was made from. A move is sent for this one, never for a newer."""
+        self._observation: object = None
+        self._chosen = ""
+        self._move: Json = {}
+        self._blanks: list[tuple[str, Json]] = []
+        """The arguments of `_move` that are still to be typed, with their limits."""
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="heading")
+        with Container(id="play"):
+            yield Tables(classes="panel")
+            with Vertical(id="moves", classes="panel"):
+                yield OptionList(compact=True)
+                yield Static(id="hint")
+                yield Input(compact=True)
+            yield FloorLog(self._hand.timeline)
+            with VerticalScroll(id="seen", classes="panel"):
+                yield Static()
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one(Tables).border_title = "Table"
+        self.query_one(FloorLog).add_class("panel").border_title = "What has happened"
+        self.query_one("#seen").border_title = "What you see"
+        self.action_cancel()
+
+    def redraw(self) -> None:
+        hand, frame = self._hand, len(self._hand.timeline) - 1
+        you = Text.assemble(
+            BRAND,
+            (self.playhead.timeline.service, "bold"),
+            (f"  {words.shorten(hand.seat.name, 24)}", hand.seat.color),
+            (f"  {words.chips(hand.seat.score.last)} chips", "bold"),
+        )
+        self.query_one("#heading", Static).update(
+            words.ends(you, time_left(self.playhead), self.size.width), layout=False
+        )
+        self.query_one(Tables).redraw(hand.timeline, frame, only=hand.seat.place.last or LOBBY)
+        self.query_one(FloorLog).redraw(frame)
+        if (observation := hand.turn["observation"]) != self._observation:
+            self._observation = observation
+            seen = {**mapping(observation.get("public")), **mapping(observation.get("private"))}
+            self.query_one("#seen Static", Static).update(Text("\n").join(_outline(seen)))
+        if hand.turn["request_id"] != self._turn.get("request_id"):
+            self._offer(hand.turn)
+        left = words.clock(hand.asked_at + self._turn_timeout - time.time())
+        yours = hand.turn["status"] == "your_turn"
+        self.query_one("#moves").border_title = f"Your turn · {left}" if yours else "Waiting for the others"
+
+    def _offer(self, turn: Json) -> None:
+        self._turn, moves = turn, self.query_one(OptionList)
+        names = [action_words(action) for action in turn["legal_actions"]]
+        hints = [" ".join(map(_limit_words, _limits(action).values())) for action in turn["legal_actions"]]
+        moves.set_options(Text.assemble(name, (f"  {hint}", DIM)) for name, hint in zip(names, hints, strict=True))
+        moves.highlighted = names.index(self._chosen) if self._chosen in names else 0 if names else None
+        self.action_cancel()
+
+    def action_cancel(self) -> None:
+        self._blanks = []
+        self.query_one(Input).display = False
+        self._hint(Text())
+        self.query_one(OptionList).focus()
+
+    async def on_option_list_option_selected(self) -> None:
+        self._blanks = []
+        await self.action_choose()
+
+    async def action_choose(self) -> None:
+        box, index = self.query_one(Input), self.query_one(OptionList).highlighted
+        if self._blanks:
+            name, limit = self._blanks.pop(0)
+            self._move["args"][name] = box.value if "max_length" in limit else _typed_number(box.value)
+        elif index is None:
+            return
+        else:
+            action = self._turn["legal_actions"][index]
+            self._chosen, self._blanks = action_words(action), list(_limits(action).items())
+            self._move = action
+            if isinstance(action, dict):
+                self._move = {key: value for key, value in action.items() if key != "limits"}
+                self._move |= {"args": dict(mapping(action.get("args")))} if self._blanks else {}
+        if not self._blanks:
+            await self._send()
+            return
+        name, limit = self._blanks[0]
+        self._hint(Text(f"{one_line(name)}, {_limit_words(limit)}:", GOLD))
+        box.display, box.value = True, one_line(self._move["args"].get(name, ""))
+        box.focus().select_all()
+
+    async def _send(self) -> None:
+        self.action_cancel()
+        try:
+            refusal = await self._hand.send(self._turn["request_id"], self._move)
+        except SeatError as error:
+            refusal = str(error)
+        if refusal:
+            self._hint(Text(one_line(refusal), DOWN))
+
+    def _hint(self, text: Text) -> None:
+        self.query_one("#hint", Static).update(text)
+        self.query_one("#hint").display = bool(text)
+
+
+def _limits(action: object) -> dict[str, Json]:
+    return {name: mapping(limit) for name, limit in mapping(mapping(action).get("limits")).items()}
+
+
+def _limit_words(limit: Json) -> str:
+    if "max_length" in limit:
+        return one_line(f"up to {limit['max_length']} characters")
+    return one_line(f"{limit.get('min')} to {limit.get('max')}")
+
+
+def _typed_number(text: str) -> object:
+    """What is no number goes as it is, and the service says what is wrong with it."""
+    try:
+        return json.loads(text, parse_constant=str)
+    except ValueError:
+        return text
+
+
+def _outline(value: Json, indent: str = "") -> Iterator[Text]:
+    """Short facts first, since a game's rules would push them out of sight."""
+    for key, item in sorted(
+        value.items(), key=lambda entry: (not isinstance(entry[1], dict), len(str(entry[1])) > 150)
+    ):
+        label = Text(f"{indent}{one_line(key).replace('_', ' ')} ", DIM)
+        if isinstance(item, dict) and item:
+            yield label
+            yield from _outline(item, f"{indent}  ")
+        elif isinstance(item, list) and any(isinstance(entry, dict) for entry in item):
+            yield label
+            yield from (Text(f"{indent}  {_plain(entry)}") for entry in item)
+        elif item not in (None, [], {}):
+            yield Text.assemble(label, _plain(item))
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, dict):
+        return " · ".join(_plain(item if isinstance(item, str) else [key, item]) for key, item in value.items())
+    return " ".join(map(_plain, value)) if isinstance(value, list) else one_line(value)

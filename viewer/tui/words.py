@@ -1,0 +1,95 @@
+"""Numbers, names and cards as styled text. It is built from plain strings and never parsed, so markup stays text."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from arena.viewer.timeline import Place
+
+GROUND, RAISED, LINE = "#0c0f1c", "#252d4a", "#39425f"
+INK, DIM, GOLD, UP, DOWN = "#e9ecf6", "#939cb8", "#ffc85c", "#5fe0a2", "#ff858f"
+STATE_COLORS = {"thinking": GOLD, "playing": UP, "finished": UP, "waiting": DIM, "starting": DIM, "out": DIM}
+UNKNOWN = "–"
+
+_SUITS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
+_BARS = "▁▂▃▄▅▆▇"
+
+
+def chips(value: float | None) -> str:
+    return UNKNOWN if value is None else f"{value:,.2f}".removesuffix(".00")
+
+
+def signed(value: float | None, decimals: int = 2) -> Text:
+    if value is None or not (value := round(value, decimals)):
+        return Text(UNKNOWN if value is None else "0", DIM)
+    return Text(re.sub(r"\.0+$", "", f"{value:+,.{decimals}f}"), UP if value > 0 else DOWN)
+
+
+def estimate(value: float | None, error: float | None) -> Text:
+    decimals = int(abs(value or 0) < 10)
+    return signed(value, decimals).append("" if error is None else f" ±{error:,.{int(error < 10)}f}", DIM)
+
+
+def compact(value: float | None) -> str:
+    if value is None:
+        return UNKNOWN
+    return f"{value / 1e6:.1f}M" if value >= 999_950 else f"{value / 1e3:.1f}k" if value >= 1000 else f"{value:.0f}"
+
+
+def dollars(value: float | None) -> str:
+    return UNKNOWN if value is None else f"${value:.{4 if value < 1 else 2}f}"
+
+
+def plural(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(max(0, int(seconds)), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+
+
+def place_title(place: Place) -> str:
+    return place.name.removesuffix("/1")
+
+
+def shorten(name: str, width: int) -> str:
+    """Cuts the middle, since seats often differ only at their ends."""
+    if cell_len(name) <= width:
+        return name
+    tail = name[len(name) - width // 3 :]
+    return f"{set_cell_size(name, max(0, width - cell_len(tail) - 1))}…{tail}"
+
+
+def fit(text: Text | str, width: int, side: Literal["left", "right"] = "left") -> Text:
+    cell = Text(text) if isinstance(text, str) else text.copy()
+    cell.truncate(max(width, 1), overflow="ellipsis")
+    gap = " " * (width - cell.cell_len)
+    return Text.assemble(cell, gap) if side == "left" else Text.assemble(gap, cell)
+
+
+def ends(left: Text, right: Text, width: int) -> Text:
+    """One at each end of a line. The left gives way."""
+    return Text.assemble(fit(left, width - right.cell_len - 1), " ", right) if right else fit(left, width)
+
+
+def hand(cards: Sequence[str]) -> Text:
+    return Text(" ").join(map(_card, cards))
+
+
+def _card(card: str) -> Text:
+    if re.fullmatch("[2-9TJQKA][shdc]", card):
+        return Text(card[0] + _SUITS[card[1]], f"bold {'#c9202f' if card[1] in 'hd' else '#14182b'} on #fdfaf2")
+    if card == "??":
+        return Text("░░", "#fdfaf2 on #a83746")
+    return Text(card, DIM) if card == "|" else Text(f" {card} ", "#14182b on #fdf0cf")
+
+
+def sparkline(values: Sequence[float]) -> str:
+    low, high = min(values, default=0), max(values, default=0)
+    return "".join(
+        _BARS[round((value - low) / (high - low) * (len(_BARS) - 1)) if high > low else 2] for value in values
+    )

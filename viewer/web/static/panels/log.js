@@ -1,0 +1,47 @@
+// What has happened up to this moment, newest first.
+
+import { el, find, reconcile } from "../dom.js";
+import { clock } from "../words.js";
+
+const MOST_LINES = 60;
+
+export class Log {
+  constructor(show) {
+    this.show = show;
+    this.list = find("#log .scroll");
+    this.filter = find("#log input");
+    this.filter.oninput = () => show.touch();
+  }
+
+  /** The frames that hold every word of the filter. They are kept, so that only new frames are searched. */
+  matches() {
+    const { frames, places } = this.show.timeline;
+    const query = this.filter.value.toLowerCase();
+    if (query !== this.query) Object.assign(this, { query, found: [], searched: 0 });
+    const words = query.split(/\s+/).filter(Boolean);
+    for (; this.searched < frames.text.length; this.searched++) {
+      const text = frames.text[this.searched];
+      const line = words.length ? `${text} ${places[frames.place[this.searched]]?.name ?? ""}`.toLowerCase() : "";
+      if (text && words.every((word) => line.includes(word))) this.found.push(this.searched);
+    }
+    return this.found;
+  }
+
+  draw(frame) {
+    const found = this.matches();
+    const end = found.findLastIndex((match) => match <= frame) + 1;
+    reconcile(this.list, found.slice(Math.max(0, end - MOST_LINES), end).reverse(), Number, (line) => this.build(line));
+  }
+
+  build(frame) {
+    const { timeline, player } = this.show;
+    const { kind, actor, text } = timeline.frames;
+    return el(
+      `button.row.${kind[frame]}`,
+      { title: text[frame], onclick: () => player.show(frame) },
+      el("time", clock(timeline.elapsed(frame))),
+      el("i.dot", { style: { background: timeline.seats[actor[frame]]?.color ?? "transparent" } }),
+      el("span", text[frame]),
+    );
+  }
+}

@@ -2,7 +2,7 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint
+.PHONY: demo test test-slow test-faults lint
 
 demo: .venv/.arena
 	$(BIN)/arena run casino --no-tui
@@ -12,6 +12,9 @@ test: lint
 
 test-slow: .venv/.arena-dev
 	$(BIN)/pytest -m slow --timeout 3600
+
+test-faults: .venv/.arena-dev
+	$(BIN)/pytest -m "" -n 2 tests/test_faults.py
 
 lint: .venv/.arena-dev
 	$(BIN)/ruff check

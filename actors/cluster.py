@@ -4,15 +4,17 @@ import logging
 import os
 import secrets
 import shutil
+import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, ParamSpec, TypeVar, cast
 
 import psutil
 
-from arena.actors.launcher import Launcher
+from arena.actors.launcher import ActorLost, Launcher
 from arena.errors import FloorError
 
 T = TypeVar("T")
@@ -33,6 +35,7 @@ _SYSTEM = {
     "prestart_worker_first_driver": False,
     "task_events_report_interval_ms": 0,
 }
+SHUTDOWN_LIMIT = 10
 _MAX_TEMP_PATH = 20
 """Ray's socket paths add 68 bytes to its folder's, and the kernel allows 103."""
 
@@ -41,6 +44,7 @@ class Cluster:
     def __init__(self) -> None:
         self._roots: list[psutil.Process] = []
         self._folder: str | None = None
+        self._janitor: subprocess.Popen[bytes] | None = None
 
     @contextmanager
     def running(self) -> Iterator[Launcher]:
@@ -57,7 +61,9 @@ class Cluster:
             yield RayLauncher()
         finally:
             processes = self._processes()
-            ray.shutdown()
+            leaving = threading.Thread(target=ray.shutdown, daemon=True)  # a frozen Ray would hold it for ever
+            leaving.start()
+            leaving.join(SHUTDOWN_LIMIT)
             self._remove(processes)
             for name, value in before.items():
                 os.environ.pop(name) if value is None else os.environ.update({name: value})
@@ -100,6 +106,17 @@ class Cluster:
                 setattr(Node, name, method)
         started = cast(Any, ray._private.worker._global_node).all_processes.values()
         self._roots = [psutil.Process(info.process.pid) for infos in started for info in infos]
+        # If we are killed, Ray's two agents would linger for a minute, and its folder for ever.
+        pids = [str(process.pid) for process in self._processes()]
+        script = 'read never; folder=$1; shift; kill -9 "$@" 2>/dev/null; sleep 2; rm -rf "$folder"'
+        quiet = subprocess.DEVNULL
+        self._janitor = subprocess.Popen(
+            ["/bin/sh", "-c", script, "arena-janitor", self._folder, *pids],
+            stdin=subprocess.PIPE,
+            stdout=quiet,
+            stderr=quiet,
+            start_new_session=True,
+        )
 
     def _processes(self) -> list[psutil.Process]:
         """Ray's own. What an actor started ends by itself when the actor's pipe closes, and must be left to."""
@@ -113,6 +130,9 @@ class Cluster:
         for process in processes:  # left alone, Ray's two agents would outlive it by a minute
             with suppress(psutil.Error):
                 process.kill()
+        if self._janitor:
+            self._janitor.kill()
+            self._janitor.communicate()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -156,6 +176,6 @@ class _Remote:
             except RayTaskError as error:
                 raise cast(Exception, error.cause) from None
             except RayError as error:
-                raise FloorError(f"the {self._name} was lost ({type(error).__name__})") from None
+                raise ActorLost(f"the {self._name} was lost ({type(error).__name__})") from None
 
         return call

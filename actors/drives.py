@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Callable
 
 from arena.agents.context import SeatContext, Session
+from arena.errors import PromptFailed
 from arena.plan.floor import Table
 from arena.records.events import Json
 from arena.records.results import Outcome
@@ -23,10 +24,16 @@ class _Ended(Exception):
 
 class Drive:
     def __init__(
-        self, table: Table, context: SeatContext, session: Session, model_quiet_for: Callable[[], Awaitable[float]]
+        self,
+        table: Table,
+        context: SeatContext,
+        session: Session,
+        model_quiet_for: Callable[[], Awaitable[float]],
+        briefed: bool,
     ) -> None:
         self._table, self._context, self._session, self._model_quiet_for = table, context, session, model_quiet_for
-        self.prompts = self.nudges = 0
+        self._briefed = briefed  # an agent whose session was loaded again has had its opening prompt
+        self._failure: PromptFailed | None = None
         self._prompting: asyncio.Task[str] | None = None
 
     async def run(self) -> Outcome:
@@ -34,17 +41,19 @@ class Drive:
         rounds = table.settings.drive == "service-rounds"
         intro = table.settings.prompt or table.words(table.prompts.intro, seat)
         try:
-            if not rounds:
+            if not rounds and not self._briefed:
                 await self._prompt(table.settings.prompt or f"{intro}\n\n{table.words(table.prompts.auto_loop, seat)}")
             fruitless, moves = 0, None
             while (turn := await client.next_turn())["status"] != "done":
                 fruitless, moves = fruitless + 1 if turn["moves"] == moves else 0, turn["moves"]
                 if fruitless >= FRUITLESS_PROMPTS:
+                    if self._failure:
+                        raise self._failure
                     return "idle"
                 if rounds:
                     await self._prompt(f"{intro}\n\n{table.words(table.prompts.turn, seat, json.dumps(turn))}")
                 else:
-                    self.nudges += 1
+                    self._context.save("count", {"nudges": 1})
                     await self._prompt(table.words(table.prompts.nudge, seat, json.dumps(turn)))
         except _Ended as ended:
             return ended.outcome
@@ -61,7 +70,7 @@ class Drive:
 
     async def _prompt(self, text: str) -> None:
         """Prompt, and meanwhile watch for an agent that has fallen silent or has nothing left to play."""
-        self.prompts += 1
+        self._context.save("count", {"prompts": 1})
         self._prompting = prompting = asyncio.create_task(self._session.prompt(text))
         limit = self._table.settings.agent_idle_timeout
         active, over = time.monotonic(), None
@@ -79,7 +88,12 @@ class Drive:
                 limit and now - max(active, self._context.last_sign) >= limit and await self._model_quiet_for() >= limit
             ):
                 raise _Ended("idle")
-        prompting.result()
+        try:
+            self._failure = None
+            prompting.result()
+        except PromptFailed as failure:  # a provider's bad minute should not end a seat that has played for hours
+            self._failure = failure
+            self._context.save("stderr", f"[arena] {failure}\n".encode())
 
 
 def _sat_out(turn: Json) -> bool:

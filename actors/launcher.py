@@ -3,8 +3,14 @@
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
+from arena.errors import FloorError
+
 T = TypeVar("T")
 P = ParamSpec("P")
+
+
+class ActorLost(FloorError):
+    """The process of the actor that was called has died."""
 
 
 class Launcher:

@@ -6,12 +6,10 @@ from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-_GATHER = 0.05
-
 
 class Outbox(Generic[T]):
-    def __init__(self, deliver: Callable[[list[T]], Awaitable[None]]) -> None:
-        self._deliver = deliver
+    def __init__(self, deliver: Callable[[list[T]], Awaitable[None]], gather: float = 0.05) -> None:
+        self._deliver, self._gather = deliver, gather
         self._items: list[T] = []
         self._timer: asyncio.Task[None] | None = None
         self._sending = asyncio.Lock()
@@ -31,7 +29,7 @@ class Outbox(Generic[T]):
     async def _soon(self) -> None:
         try:
             while self._items:
-                await asyncio.sleep(_GATHER)
+                await asyncio.sleep(self._gather)
                 await self.flush()
         except Exception:  # the receiver is gone, which whoever supervises it learns first hand
             pass

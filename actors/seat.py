@@ -1,21 +1,22 @@
 """The actor that runs the agent of one seat, or of several on a large floor."""
 
 import asyncio
-import math
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import aiohttp
 
 from arena.actors.drives import Drive
+from arena.actors.keeper import Actor
 from arena.actors.outbox import Outbox
-from arena.actors.proxy import ProxyActor
 from arena.actors.recorder import Recorder
+from arena.actors.usher import Usher
 from arena.agents.client import TurnClient
-from arena.agents.context import SeatContext, Session, Wiring
+from arena.agents.context import MCP_COMMAND, SeatContext, Session, Wiring
 from arena.agents.factory import FactorySession
 from arena.agents.install import AgentFiles
 from arena.errors import ArenaError, SeatError
@@ -36,14 +37,17 @@ class SeatOrder:
     model: str | None
     """As the provider calls it."""
     files: AgentFiles
+    scratch: Path
     seed: str
     wiring: Wiring
-    proxy: ProxyActor | None
+    session: str | None
+    """The ACP session of the agent that this one replaces."""
 
 
-class SeatActor:
+class SeatActor(Actor):
     def __init__(self, table: Table, hidden: list[Path], import_path: list[str], recorder: Recorder) -> None:
-        self._table, self._hidden = table, hidden
+        self._table, self._hidden, self._recorder = table, hidden, recorder
+        self._ushers: dict[str, Usher] = {}
         self._outbox = Outbox[Record](recorder.record)
         self._contexts: dict[str, SeatContext] = {}
         self._sessions: dict[str, Session] = {}
@@ -53,47 +57,55 @@ class SeatActor:
         self._http: aiohttp.ClientSession | None = None
         sys.path += [folder for folder in import_path if folder not in sys.path]  # for the user's session factories
 
-    async def ping(self) -> None:
-        """Returns once this actor's process is up, which on a busy machine is not the agent's doing."""
-
-    async def start(self, order: SeatOrder) -> None:
-        """Bring the agent to the point where it can be prompted."""
-        seat, proxy = order.plan.id, order.proxy
-
-        async def model_quiet_for() -> float:
-            return await proxy.quiet_for(seat) if proxy else math.inf
-
+    async def start(self, order: SeatOrder) -> str | None:
+        """Bring the agent to the point where it can be prompted. Returns its session's id, if it can be loaded again."""
+        seat, gate = order.plan.id, order.wiring
         with self._as(seat):
-            self._contexts[seat] = context = self._context(order)
+            self._http = self._http or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
+            usher = Usher(self._http, gate.service_port, gate.service_path)
+            wiring, self._ushers[seat] = replace(gate, service_port=await usher.open()), usher
+            client = TurnClient(self._http, f"http://127.0.0.1:{gate.service_port}{gate.service_path}")
+            self._contexts[seat] = context = self._context(order, wiring, client)
+            session_id = None
             if context.agent.protocol == "acp":
                 from arena.agents.acp import AcpSession  # the SDK takes most of a second to import
 
-                self._sessions[seat] = await AcpSession.connect(context)
+                self._sessions[seat] = acp = await AcpSession.connect(context, order.session)
+                session_id = acp.loadable_id
             else:
                 self._sessions[seat] = await FactorySession.connect(context)
-            self._drives[seat] = Drive(self._table, context, self._sessions[seat], model_quiet_for)
+            briefed = session_id is not None and session_id == order.session and acp.loaded
+            quiet_for = partial(self._recorder.model_quiet_for, seat)
+            self._drives[seat] = Drive(self._table, context, self._sessions[seat], quiet_for, briefed)
+            return session_id
 
     async def play(self, seat: str) -> Outcome:
         with self._as(seat):
             return await self._drives[seat].run()
 
-    async def stop(self, seat: str) -> dict[str, int]:
-        """End the agent, whatever it is doing, and deliver its records."""
+    async def stop(self, seat: str) -> None:
+        """End the agent for good, whatever it is doing."""
         self._stopped.add(seat)
         if task := self._tasks.get(seat):
             task.cancel()
             await asyncio.wait([task], timeout=10)
+        await self.reset(seat)
+
+    async def reset(self, seat: str) -> None:
+        """Take down what is left of the agent, and deliver its records."""
+        await self._outbox.flush()  # first too, in case the teardown never returns
         if drive := self._drives.pop(seat, None):
             await drive.interrupt(CANCEL_GRACE)
         if session := self._sessions.pop(seat, None):
             await session.close()
         if context := self._contexts.pop(seat, None):
             await context.close()
-        if self._http and not self._contexts:
+        if usher := self._ushers.pop(seat, None):
+            await usher.close()
+        if self._http and not self._contexts and not self._tasks:
             http, self._http = self._http, None
             await http.close()
         await self._outbox.flush()
-        return {"prompts": drive.prompts, "nudges": drive.nudges} if drive else {}
 
     @contextmanager
     def _as(self, seat: str) -> Iterator[None]:
@@ -114,17 +126,24 @@ class SeatActor:
         finally:
             del self._tasks[seat]
 
-    def _context(self, order: SeatOrder) -> SeatContext:
+    def _context(self, order: SeatOrder, wiring: Wiring, client: TurnClient) -> SeatContext:
         plan, table, settings = order.plan, self._table, self._table.settings
 
         def make_sandbox() -> Sandbox:
             commands = load_world(table.world).commands if table.world else {}
+            commands = {**commands, **MCP_COMMAND} if plan.mcp else commands
             spec = SandboxSpec(
-                plan.id, commands, plan.agent.needs, order.files.folder, order.files.install, hidden=self._hidden
+                plan.id,
+                commands,
+                plan.agent.needs,
+                order.files.folder,
+                order.files.install,
+                hidden=self._hidden,
+                scratch=order.scratch,
+                network=plan.network,
             )
             return BACKENDS[settings.sandbox](spec)
 
-        self._http = self._http or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
         briefing = (table.words(table.prompts.model, plan.id), settings.prompt, plan.instructions)
         aliases = {"ARENA_SERVICE_URL": settings.url_env, "ARENA_SEAT_ID": settings.seat_env}
         return SeatContext(
@@ -138,10 +157,14 @@ class SeatActor:
             one_move=settings.drive == "service-rounds",
             world=table.world,
             seed=order.seed,
-            wiring=order.wiring,
+            wiring=wiring,
             aliases={ours: theirs for ours, theirs in aliases.items() if theirs},
             roster_env=plan.env,
-            client=TurnClient(self._http, f"http://127.0.0.1:{order.wiring.service_port}{order.wiring.service_path}"),
+            client=client,
             make_sandbox=make_sandbox,
-            save=lambda stream, data: self._outbox.put(Record(plan.id, stream, data)),
+            save=lambda stream, data: self._outbox.put(
+                Record(plan.id, stream, plan.login.scrub(data) if plan.login else data)
+            ),
+            login=plan.login,
+            mcp=plan.mcp,
         )

@@ -2,134 +2,175 @@
 
 import asyncio
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from arena.errors import FloorError
+from arena.actors.keeper import Actor
+from arena.errors import ArenaError, FloorError
 from arena.plan.floor import FloorPlan
 from arena.records.events import FORMAT, Draft, Json
-from arena.records.folder import EVENTS, read_seed
+from arena.records.folder import EVENTS, read_private
 from arena.records.journal import Journal
-from arena.records.results import State
+from arena.records.results import Outcome, State
 from arena.services.kit.gate import Gate
-from arena.services.kit.host import Ending, Host
+from arena.services.kit.host import Host
 from arena.services.kit.outside_host import OutsideHost
 from arena.services.kit.world_host import WorldHost
 from arena.world.chance import commitment
-from arena.world.registry import load_world
+
+LOCK_PATIENCE = 30
+"""Seconds to wait for the journal, which the actor that we replace may hold a little longer."""
 
 
 @dataclass(frozen=True)
 class Doors:
+    """The supervisor chooses these, so that seats' URLs outlive any one service actor."""
+
     port: int
-    paths: dict[str, str]
+    paths: dict[str, str] = field(repr=False)
 
 
-class ServiceActor:
+@dataclass(frozen=True)
+class Opening:
+    doors: Doors
+    notes: list[Draft]
+    """Why this actor finds a log already there."""
+    clocks: bool = False
+    halted: bool = False
+
+
+class ServiceActor(Actor):
     def __init__(self, plan: FloorPlan, folder: Path) -> None:
-        self._plan, self._folder, self._seed = plan, folder, read_seed(folder)
+        self._plan, self._folder = plan, folder
+        self._host: Host | None = None
         self._gate: Gate | None = None
-        self._began = self._closed = False
-        self._hosted = asyncio.Event()
+        self._preparing: asyncio.Task[float | None] | None = None
+        self._writable = self._began = self._halted = False
 
-    async def open(self) -> Doors:
-        plan, config = self._plan, self._plan.config
-        self._journal = Journal(self._folder / EVENTS)
-        self._syncing = asyncio.create_task(self._keep_syncing())
-        self._host: Host
-        world = load_world(plan.table.world) if plan.table.world else None
+    @property
+    def host(self) -> Host:
+        if self._host is None:
+            raise FloorError("the service never opened")
+        return self._host
+
+    async def open(self, opening: Opening) -> None:
+        """Start the service, or bring it back from its journal."""
+        plan, world = self._plan, self._plan.world
+        self._seed = read_private(self._folder)["seed"]
+        journal = await asyncio.to_thread(Journal, self._folder / EVENTS, LOCK_PATIENCE)
         if world:
-            self._host = WorldHost(world, plan.setup, self._seed, self._journal, config.turn_timeout)
+            self._host = host = WorldHost(world, plan.setup, self._seed, journal, plan.config.turn_timeout)
+            last = host.restore()
         else:
             assert plan.outside
-            self._host = OutsideHost(plan.outside, plan.setup, config, self._journal, self._folder)
-        start, port = None, None
-        self._preparing = asyncio.create_task(self._host.prepare())
-        self._hosted.set()
-        try:
-            await asyncio.wait([self._preparing])
-            if self._preparing.cancelled():
-                raise FloorError("the floor was stopped before its service was ready")
-            start = self._preparing.result()
-            state = {"game": config.game, "game_config": {"hands": config.hands}}
-            gate = Gate(
-                self._host,
-                plan.setup.seats,
-                {**state, "starting_bankroll": config.bankroll if start is None else start},
-            )
-            port, self._gate = await gate.open(), gate
-        finally:  # a floor that fails to start has a log too
-            opened: Json = {
-                "text": f"The floor opens: {len(plan.seats)} seats at {plan.name}",
-                "format": FORMAT,
-                "service": plan.name,
-                "service_url": port and f"http://127.0.0.1:{port}",
-                "world": world and {"name": world.name, "version": world.version},
-                "roster": [seat.card.model_dump() for seat in plan.seats],
-                "settings": plan.recorded_settings | ({} if start is None else {"bankroll": start}),
-                "seed_commitment": commitment(self._seed),
-                "seed_guessable": config.seed is not None,
-            }
-            self._host.commit([Draft("floor_opened", "", opened)])
-        self._host.begin()
+            self._host, last = OutsideHost(plan.outside, plan.setup, plan.config, journal, self._folder), None
+        self._syncing = asyncio.create_task(self._keep_syncing())
+        if last and last.type == "floor_closed":  # lost between its last event and its answer
+            return
+        self._writable = True
+        start = plan.config.bankroll if last else await self._prepare(opening.doors)
+        await self.note(opening.notes)
+        self.host.begin()
         self._began = True
-        return Doors(port, gate.seat_paths)
+        if opening.halted or self._halted:
+            self.host.halt()
+        if opening.clocks:
+            self.host.start_clocks()
+        state = {"game": plan.config.game, "game_config": {"hands": plan.config.hands}, "starting_bankroll": start}
+        gate = Gate(self.host, opening.doors.paths, state)
+        await gate.open(opening.doors.port)
+        self._gate = gate
 
     async def note(self, drafts: list[Draft]) -> None:
         """Log the runtime's own events."""
-        if not self._closed:
-            self._host.commit(drafts)
+        if self._writable:
+            self.host.commit(drafts)
 
     async def start_clocks(self) -> None:
         await self.note([Draft("clocks_started", "", {"text": "The clocks start"})])
-        self._host.start_clocks()
+        self.host.start_clocks()
 
-    async def dismiss(self, seat: str, reason: str) -> Ending:
-        return await self._host.dismiss(seat, reason)
+    async def ending(self, seat: str) -> Outcome | None:
+        return await self.host.ending(seat)
+
+    async def dismiss(self, seat: str, reason: Outcome) -> Outcome:
+        return await self.host.dismiss(seat, reason)
 
     async def halt(self) -> None:
-        await self._hosted.wait()
-        self._host.halt()
-        self._preparing.cancel()
+        self._halted = True
+        if self._preparing:
+            self._preparing.cancel()
+        if self._began:
+            self.host.halt()
 
     async def failure(self) -> str:
         """Returns only if the service fails."""
-        return await asyncio.shield(self._host.failure)
+        return await asyncio.shield(self.host.failure)
 
     async def close(self, state: State, error: str | None) -> None:
-        """Write the log's last event. Only a finished floor shows its seed, since any other might be played on."""
-        self._host.halt()
-        standings, outcomes = None, {}
+        if self._host is None:
+            return
+        self.host.halt()
         try:
-            if self._began:
-                standings, outcomes = await self._host.standings(), await self._host.outcomes()
-        except FloorError as problem:
-            state, error = "failed" if state == "finished" else state, error or str(problem)
-        if state == "finished" and self._host.failure.done():
-            state, error = "failed", self._host.failure.result()
-        scores = {"standings": standings, "outcomes": outcomes}
-        if state == "finished":
-            last = Draft("floor_closed", "", {"text": "The floor closes", "seed": self._seed, **scores})
-        else:
-            last = Draft(
-                "floor_stopped", "", {"text": f"The floor stops: {state}", "state": state, "error": error, **scores}
-            )
-        try:
-            await self.note([last])
+            if self._writable:
+                await self.note([await self._last_event(state, error)])
         finally:
-            self._closed = True
-            await self._host.release()
+            self._writable = False
+            await self.host.release()
             if self._gate:
                 await self._gate.close()
-            self._syncing.cancel()
             with suppress(OSError):
-                self._journal.close()
+                self.host.journal.close()
+
+    async def _prepare(self, doors: Doors) -> float:
+        """Write the log's first event, even if the service then fails to start. Returns what seats start with."""
+        plan, world, start = self._plan, self._plan.world, self._plan.config.bankroll
+        self._preparing = asyncio.create_task(self.host.prepare())
+        if self._halted and plan.outside:
+            self._preparing.cancel()
+        await asyncio.wait([self._preparing])
+        try:
+            if self._preparing.cancelled():
+                raise FloorError("the floor was stopped before its service was ready")
+            start = start if (own := self._preparing.result()) is None else own
+        finally:
+            opened: Json = {
+                "text": f"The floor opens: {len(plan.seats)} seat{'s' * (len(plan.seats) > 1)} at {plan.name}",
+                "format": FORMAT,
+                "service": plan.name,
+                "service_url": f"http://127.0.0.1:{doors.port}",
+                "world": world and {"name": world.name, "version": world.version},
+                "roster": [seat.card.model_dump() for seat in plan.seats],
+                "settings": plan.recorded_settings | {"bankroll": start},
+                "seed_commitment": commitment(self._seed),
+                "seed_guessable": plan.config.seed is not None,
+            }
+            await self.note([Draft("floor_opened", "", opened)])
+        return start
+
+    async def _last_event(self, state: State, error: str | None) -> Draft:
+        """Only a finished floor shows its seed, since any other may be resumed."""
+        scores: Json = {"standings": None, "outcomes": {}}
+        problem = self.host.failure.result() if self.host.failure.done() else None
+        try:
+            if self._began and not (problem and self._plan.world):  # a world that failed is ahead of its log
+                scores = {"standings": await self.host.standings(), "outcomes": await self.host.outcomes()}
+        except ArenaError as unreadable:
+            problem = problem or str(unreadable)
+        if state == "finished" and not problem:
+            return Draft("floor_closed", "", {"text": "The floor closes", "seed": self._seed, **scores})
+        ending = {"state": "failed" if state == "finished" else state, "error": error or problem}
+        if ending["state"] == "failed":
+            ending["error_category"] = "service" if problem or not self._began else "infrastructure"
+        return Draft("floor_stopped", "", {"text": f"The floor stops: {ending['state']}", **ending, **scores})
 
     async def _keep_syncing(self) -> None:
-        while True:
-            await asyncio.sleep(1)
+        journal = self.host.journal
+        while not journal.closed:
             try:
-                await asyncio.to_thread(self._journal.sync)
-            except OSError as error:
-                self._host.fail(f"{self._journal.path} cannot be written: {error.strerror}")
+                await asyncio.to_thread(journal.sync)
+            except (OSError, ValueError) as error:
+                if not journal.closed:
+                    self.host.fail(f"{journal.path} cannot be written: {error}")
                 return
+            await asyncio.sleep(1)

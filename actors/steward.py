@@ -1,32 +1,40 @@
 """The supervisor's care of one seat, from its start to its outcome."""
 
 import asyncio
+import math
+import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections import Counter
+from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, TypeVar
 
+from arena.actors.keeper import ACTOR_LIMIT, Keeper, restarted, within
+from arena.actors.launcher import ActorLost
 from arena.actors.proxy import ProxyActor
 from arena.actors.seat import SeatActor, SeatOrder
-from arena.actors.service import Doors, ServiceActor
+from arena.actors.service_keeper import ServiceKeeper
 from arena.agents.context import Wiring
 from arena.agents.install import AgentFiles
 from arena.config.floor import FloorConfig
-from arena.errors import ArenaError, SeatError
+from arena.errors import AgentGone, ArenaError
 from arena.plan.provider import Provider
 from arena.plan.seats import SeatPlan
 from arena.records.events import Draft
 from arena.records.results import Outcome
 from arena.records.usage import Spend
+from arena.services.http import reserve_port
+from arena.services.proxy.server import Endpoint
 
 T = TypeVar("T")
 
-ACTOR_LIMIT = 300
-"""Seconds for an actor's process to come up."""
 START_LIMIT = (20, 120)
 """An agent gets its deadline or its idle limit to start in, but within these bounds."""
-STOP_LIMIT = 30
+STOP_LIMIT = 20
+SEAT_RESTARTS = 3
+PROXY_RESTARTS = 10
 
 
 @dataclass
@@ -34,92 +42,154 @@ class Steward:
     plan: SeatPlan
     provider: Provider | None
     files: AgentFiles
+    scratch: Path
     seed: str
     config: FloorConfig
-    actor: SeatActor
-    proxy: ProxyActor | None
-    service: ServiceActor
-    note: Callable[[Draft], None]
-    spend: Spend = field(default_factory=Spend)
+    seats: Keeper[SeatActor]
+    proxies: Keeper[ProxyActor] | None
+    service: ServiceKeeper
+    time_left: float
+    spend: Spend
+    counts: Counter[str]
+    """Its prompts and nudges."""
     settled: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once the seat is ready or has failed."""
     _ending: tuple[Outcome, str | None] | None = None
     _ended: asyncio.Event = field(default_factory=asyncio.Event)
+    _endpoint: Endpoint | None = None
+    _proxied: asyncio.Event = field(default_factory=asyncio.Event)
+    _ends_at: float | None = None
+    _session: str | None = None
+
+    @property
+    def has_begun(self) -> bool:
+        return self._ends_at is not None
 
     def end(self, outcome: Outcome, error: str | None = None) -> None:
         """The first reason given is the one that counts."""
         self._ending = self._ending or (outcome, error)
         self._ended.set()
 
-    async def run(self, doors: Doors, opened: asyncio.Event) -> None:
+    async def run(self, opened: asyncio.Event) -> None:
+        seat = self.plan.id
         self._status("starting", "is starting")
-        living = asyncio.create_task(self._live(doors, opened))
+        if self.plan.budget.exhausted_by(self.spend):
+            self.end("budget")
+        duties = [asyncio.create_task(self._minding(duty)) for duty in (self._keep_agent(opened), self._keep_proxy())]
         await self._ended.wait()
         self.settled.set()
         assert self._ending
+        # The service and the proxy refuse the seat first, whatever its process goes on to do.
+        if self.proxies:
+            await self._quietly("its proxy", self.proxies.actor.refuse(seat, "this seat's play is over"))
         outcome, error = await self._dismiss(*self._ending)
-        counts = {"prompts": 0, "nudges": 0} | (await _quietly(self.actor.stop(self.plan.id)) or {})
-        living.cancel()
-        if self.proxy:
-            await _quietly(self.proxy.close(self.plan.id))
-        if outcome in ("idle", "error") and self.spend.calls and self.spend.failures == self.spend.calls:
+        for duty in duties:
+            duty.cancel()
+        await self._quietly("its agent", self.seats.actor.stop(seat))
+        if self.proxies:
+            await self._quietly("its proxy", self.proxies.actor.close(seat))
+        if outcome in ("idle", "error") and self.plan.budget.exhausted_by(self.spend):
+            outcome, error = "budget", None  # the proxy's refusal reached the agent before its record reached us
+        elif outcome != "interrupted" and self.spend.failures and not self.spend.answers:
             outcome, error = "error", f"every model call failed; the last: {self.spend.last_error}"
-        error = error and error[:2000]
+        error, counts = error and error[:2000], {name: self.counts[name] for name in ("prompts", "nudges")}
         self._status("ended", f"has ended: {error or outcome}", outcome=outcome, error=error, **counts)
 
-    async def _live(self, doors: Doors, opened: asyncio.Event) -> None:
+    async def model_quiet_for(self) -> float:
         try:
-            await self._start(doors)
-            self._status("ready", "is ready")
-            self.settled.set()
-            await opened.wait()
-            self._status("playing", "is playing", ends_at=round(time.time() + self.config.deadline, 3))
-            clock = asyncio.get_running_loop().call_later(self.config.deadline, self.end, "timeout")
-            self.end(await self.actor.play(self.plan.id))
-            clock.cancel()
-        except Exception as error:
-            self.end("error", str(error) if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}")
+            return await self.proxies.actor.quiet_for(self.plan.id) if self.proxies else math.inf
+        except ActorLost:
+            return 0
 
-    async def _start(self, doors: Doors) -> None:
-        seat, wiring = self.plan.id, Wiring(doors.port, doors.paths[self.plan.id])
-        await _within(ACTOR_LIMIT, "its actor", self.actor.ping())
-        if self.proxy and self.provider:
-            endpoint = await _within(ACTOR_LIMIT, "its proxy", self.proxy.open(seat, self.provider, self.plan.effort))
-            wiring = Wiring(doors.port, doors.paths[seat], endpoint.port, endpoint.token)
+    async def _minding(self, duty: Awaitable[None]) -> None:
+        try:
+            await duty
+        except Exception as error:
+            named = isinstance(error, ArenaError | TimeoutError)
+            self.end("error", str(error) if named else f"{type(error).__name__}: {error}")
+
+    async def _keep_agent(self, opened: asyncio.Event) -> None:
+        seat, restarts = self.plan.id, 0
+        while not (ending := await self.service.ending(seat)):
+            actor = self.seats.actor
+            try:
+                await self._start(actor)
+                self.settled.set()
+                await opened.wait()
+                await self._begin()
+                return self.end(await actor.play(seat))
+            except (ActorLost, AgentGone) as loss:
+                if isinstance(loss, ActorLost):
+                    self.seats.replace(actor)
+                if self._ending or await self.service.ending(seat):
+                    break
+                if (restarts := restarts + 1) > SEAT_RESTARTS:
+                    raise
+                role = "seat actor" if isinstance(loss, ActorLost) else "agent"
+                self.service.notes.put(restarted(role, seat, restarts, loss))
+                await self._quietly("its agent", self.seats.actor.reset(seat))
+        return self.end(ending or "finished")
+
+    async def _start(self, actor: SeatActor) -> None:
+        seat, doors, note = self.plan.id, self.service.doors, self.service.notes.put
+        await within(ACTOR_LIMIT, f"the actor of {seat}", actor.ping(), note)
+        wiring = Wiring(doors.port, doors.paths[seat])
+        if self.proxies:
+            await within(ACTOR_LIMIT, f"the proxy of {seat}", self._proxied.wait(), note)
+            assert self._endpoint
+            wiring = Wiring(doors.port, doors.paths[seat], self._endpoint.port, self._endpoint.token)
         model = self.provider.model if self.provider else self.plan.model
-        order = SeatOrder(self.plan, model, self.files, self.seed, wiring, self.proxy)
-        limit = max(
-            START_LIMIT[0], min(START_LIMIT[1], self.config.deadline, self.config.agent_idle_timeout or START_LIMIT[1])
+        order = SeatOrder(self.plan, model, self.files, self.scratch, self.seed, wiring, self._session)
+        patience = min(START_LIMIT[1], self.config.deadline, self.config.agent_idle_timeout or math.inf)
+        self._session = await within(
+            max(START_LIMIT[0], patience), f"the agent of {seat} to start", actor.start(order), note
         )
-        await _within(limit, "the agent", self.actor.start(order))
+        if not self.settled.is_set():
+            self._status("ready", "is ready")
+
+    async def _begin(self) -> None:
+        """Start the seat's time, once. The service and the proxy are told when it ends, and keep to it themselves."""
+        if self._ends_at is None:
+            self._ends_at = round(time.time() + self.time_left, 3)
+            asyncio.get_running_loop().call_later(self.time_left, self.end, "timeout")
+            self._status("playing", "is playing", ends_at=self._ends_at)
+            await self.service.notes.flush()
+            if self.proxies:
+                await self._quietly("its proxy", self.proxies.actor.expire(self.plan.id, self._ends_at))
+
+    async def _keep_proxy(self) -> None:
+        if not (self.proxies and self.provider):
+            return
+        seat, restarts = self.plan.id, 0
+        with reserve_port() as reservation:
+            self._endpoint = Endpoint(reservation.getsockname()[1], f"arena-{secrets.token_hex(20)}")
+            while not self._ending:
+                proxy = self.proxies.actor
+                try:
+                    await proxy.open(self.plan, self.provider, self._endpoint, self.spend)
+                    if self._ends_at:
+                        await proxy.expire(seat, self._ends_at)
+                    self._proxied.set()
+                    await proxy.vigil()
+                except ActorLost as loss:
+                    self.proxies.replace(proxy)
+                    if (restarts := restarts + 1) > PROXY_RESTARTS:
+                        raise
+                    self.service.notes.put(restarted("proxy", seat, restarts, loss))
 
     async def _dismiss(self, outcome: Outcome, error: str | None) -> tuple[Outcome, str | None]:
-        """The service and the proxy refuse the seat first, whatever its process goes on to do."""
-        seat = self.plan.id
-        refusals = [self.proxy.refuse(seat, f"this seat's play is over ({outcome})")] if self.proxy else []
-        ending, *_ = await asyncio.gather(_quietly(self.service.dismiss(seat, outcome)), *map(_quietly, refusals))
-        if ending == "sat_out" and outcome != "error":
-            return "idle", None
-        if ending == "halted" or (ending is None and outcome == "finished"):
-            return "interrupted", None
-        if ending == "finished" and outcome in ("timeout", "interrupted", "idle"):
-            return "finished", None  # it had played to the end, and was only slow to say so
-        return outcome, error
+        """The service knows best how play ended: an agent may be slow to notice, or stopped just after."""
+        try:
+            ending = await self.service.dismiss(self.plan.id, outcome)
+        except ArenaError:
+            ending = "interrupted"
+        return (outcome, error) if outcome == "error" and ending in ("finished", "idle", "error") else (ending, None)
+
+    async def _quietly(self, what: str, call: Awaitable[T]) -> None:
+        """For calls after which the seat must go on, even if an actor is lost or stuck."""
+        with suppress(Exception):
+            await within(STOP_LIMIT, f"{self.plan.id}: {what} to answer", call, self.service.notes.put)
 
     def _status(self, status: str, text: str, **fields: Any) -> None:
-        self.note(Draft("seat_status", self.plan.id, {"text": f"{self.plan.id} {text}", "status": status, **fields}))
-
-
-async def _within(seconds: float, what: str, call: Awaitable[T]) -> T:
-    task = asyncio.ensure_future(call)
-    task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
-    if not (await asyncio.wait([task], timeout=seconds))[0]:
-        raise SeatError(f"{what} was not ready in {seconds:g} s")
-    return task.result()
-
-
-async def _quietly(call: Awaitable[T]) -> T | None:
-    """For teardown, which goes on past an actor that is lost or stuck."""
-    with suppress(ArenaError):
-        return await _within(STOP_LIMIT, "an actor", call)
-    return None
+        payload = {"text": f"{self.plan.id} {text}", "status": status, **fields}
+        self.service.notes.put(Draft("seat_status", self.plan.id, payload))

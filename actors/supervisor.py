@@ -1,32 +1,34 @@
-"""The floor supervisor: starts the service and the seats, sees each to its end, and scores the floor."""
+"""The floor supervisor: starts the service and the seats, and sees each to its end."""
 
 import asyncio
 import math
 import os
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from arena.actors.keeper import Keeper, within
 from arena.actors.launcher import Launcher
-from arena.actors.outbox import Outbox
 from arena.actors.proxy import ProxyActor
 from arena.actors.seat import SeatActor
-from arena.actors.service import Doors, ServiceActor
-from arena.actors.steward import ACTOR_LIMIT, Steward
+from arena.actors.service_keeper import ServiceKeeper
+from arena.actors.steward import STOP_LIMIT, Steward
 from arena.agents.install import AgentFiles
-from arena.errors import FloorError
+from arena.errors import ArenaError, FloorError
 from arena.plan.floor import FloorPlan
 from arena.records.events import Draft
-from arena.records.folder import read_seed
+from arena.records.folder import read_private
+from arena.records.remainder import Carried
 from arena.records.results import State
 from arena.records.seat_files import Record, SeatFiles
-from arena.scoring.summary import write_summaries
+from arena.records.usage import Spend
 from arena.world.chance import Chance
-from arena.world.registry import load_world
 
 UNPACKED_SEATS = 16
 PATIENCE = 10
 """Seconds for which seats that are ready wait for one that is not. Its turn clock waits for it all the same."""
-CLOSE_LIMIT = 120
+CLOSE_LIMIT = 6 * STOP_LIMIT
 
 
 @dataclass(frozen=True)
@@ -34,9 +36,18 @@ class Site:
     """What the driver has set up on its node."""
 
     folder: Path
+    scratch: Path
+    """For the seats' working folders, which so outlive a restart."""
     files: dict[str, AgentFiles]
     hidden: list[Path]
     import_path: list[str]
+    carried: dict[str, Carried] | None = None
+    """On a resume, the seats that play on."""
+
+
+class Verdict(NamedTuple):
+    state: State
+    error: str | None = None
 
 
 class FloorSupervisor:
@@ -44,92 +55,110 @@ class FloorSupervisor:
         self._plan, self._site, self._launcher = plan, site, launcher
         self._files = SeatFiles(site.folder)
         self._stewards: dict[str, Steward] = {}
-        self._verdict: tuple[State, str | None] | None = None
+        self._verdict: Verdict | None = None
         self._decided = asyncio.Event()
 
-    async def run(self) -> None:
-        """Play the floor. Its summaries are written when this returns."""
-        self._service = self._launcher.start(ServiceActor, replace(self._plan, providers={}), self._site.folder)
-        self._notes = Outbox[Draft](self._service.note)
+    async def run(self) -> Verdict:
+        """Play the floor, and close its log."""
+        carried, resumed = self._site.carried, None
+        if carried is not None:
+            left = {seat: past.time_left for seat, past in carried.items()}
+            resumed = Draft("floor_resumed", "", {"text": "The floor is resumed", "time_left": left})
+        self._service = ServiceKeeper(self._launcher, self._plan, self._site.folder, resumed)
         self._hire()
-        playing = asyncio.create_task(self._play())
+        playing, watching = asyncio.create_task(self._play()), asyncio.create_task(self._watch_service())
         await self._decided.wait()
         assert self._verdict
-        state, error = self._verdict
         try:
-            async with asyncio.timeout(CLOSE_LIMIT):
-                await self._wind_down(playing)
-                await self._notes.flush()
-                await self._service.close(state, error)
+            await within(CLOSE_LIMIT, "the floor to close", self._close(playing, self._verdict))
         except (FloorError, TimeoutError) as problem:
-            state, error = "failed", error or str(problem) or f"the floor did not close in {CLOSE_LIMIT} s"
-        world = load_world(self._plan.table.world) if self._plan.table.world else None
-        await asyncio.to_thread(write_summaries, self._site.folder, world, state, error)
+            return Verdict("failed", self._verdict.error or str(problem))
+        finally:
+            watching.cancel()
+        return self._verdict
 
-    async def stop(self) -> None:
-        self._decide("interrupted")
+    async def stop(self, state: State = "interrupted", error: str | None = None) -> None:
+        self._decide(state, error)
+
+    async def seat_url(self, seat: str) -> str | None:
+        """The seat's address at the gate, once its play has begun."""
+        if seat not in self._stewards or not self._stewards[seat].has_begun:
+            return None
+        return f"http://127.0.0.1:{self._service.doors.port}{self._service.doors.paths[seat]}"
+
+    async def model_quiet_for(self, seat: str) -> float:
+        return await self._stewards[seat].model_quiet_for()
 
     async def record(self, batch: list[Record]) -> None:
         tracking = self._plan.config.usage_tracking
+        unwritten = ("count", "llm") if tracking == "off" else ("count",)
         try:
-            self._files.append(record for record in batch if record.stream != "llm" or tracking != "off")
+            for seat in self._files.append(record for record in batch if record.stream not in unwritten):
+                self._stewards[seat].end("error", "its ACP trajectory has passed the limit of 1 GiB")
         except FloorError as error:
             self._decide("failed", str(error))
         for seat, stream, row in batch:
+            if stream == "count" and isinstance(row, dict):
+                self._stewards[seat].counts.update(row)
             if stream == "llm" and isinstance(row, dict):
                 steward, facts = self._stewards[seat], row["metadata"]
                 steward.spend.add(row)
                 if tracking != "off":
-                    self._notes.put(Draft("seat_usage", seat, steward.spend.totals()))
+                    self._service.notes.put(Draft("seat_usage", seat, steward.spend.totals()))
                 answered = facts["call_type"] == "completion" and not (facts["error"] or facts["aborted"])
                 if tracking == "required" and answered and not facts["usage"]:
                     steward.end("error", "its provider reports no usage, and --usage-tracking is required")
+                if steward.plan.budget.exhausted_by(steward.spend):
+                    steward.end("budget")
 
     def _decide(self, state: State, error: str | None = None) -> None:
-        self._verdict = self._verdict or (state, error)
+        self._verdict = self._verdict or Verdict(state, error)
         self._decided.set()
 
     def _hire(self) -> None:
-        plan, site, start, myself = self._plan, self._site, self._launcher.start, self._launcher.handle(self)
-        chance, size = Chance(read_seed(site.folder)), plan.config.seats_per_actor or _seats_per_actor(len(plan.seats))
-        for first in range(0, len(plan.seats), size):
-            group = plan.seats[first : first + size]
-            actor = start(SeatActor, plan.table, site.hidden, site.import_path, myself)
-            proxy = start(ProxyActor, myself) if any(seat.api for seat in group) else None
-            for slot, seat in enumerate(group, first):
+        plan, site, launcher, myself = self._plan, self._site, self._launcher, self._launcher.handle(self)
+        chance, size = (
+            Chance(read_private(site.folder)["seed"]),
+            plan.config.seats_per_actor or _seats_per_actor(len(plan.seats)),
+        )
+        slots = [
+            (slot, seat) for slot, seat in enumerate(plan.seats) if site.carried is None or seat.id in site.carried
+        ]
+        for first in range(0, len(slots), size):
+            group, proxies = slots[first : first + size], None
+            seats = Keeper(
+                launcher, lambda: launcher.start(SeatActor, plan.table, site.hidden, site.import_path, myself)
+            )
+            if any(seat.api for _, seat in group):
+                proxies = Keeper(launcher, lambda: launcher.start(ProxyActor, myself))
+            for slot, seat in group:
+                past = site.carried[seat.id] if site.carried else Carried(plan.config.deadline, Spend(), Counter())
                 self._stewards[seat.id] = Steward(
                     plan=seat,
                     provider=plan.providers.get(seat.id),
                     files=site.files[seat.id],
+                    scratch=site.scratch / f"seat-{slot}",
                     seed=chance.sub_seed("seat", slot),
                     config=plan.config,
-                    actor=actor,
-                    proxy=proxy if seat.api else None,
+                    seats=seats,
+                    proxies=proxies if seat.api else None,
                     service=self._service,
-                    note=self._notes.put,
+                    time_left=past.time_left,
+                    spend=past.spend,
+                    counts=past.counts,
                 )
 
     async def _play(self) -> None:
-        helpers: list[asyncio.Task[None]] = []
+        opened = asyncio.Event()
+        ringing = asyncio.create_task(self._ring_in(opened))
         try:
-            doors = await self._open()
-            opened = asyncio.Event()
-            helpers += [asyncio.create_task(self._watch_service()), asyncio.create_task(self._ring_in(opened))]
-            await asyncio.gather(*(steward.run(doors, opened) for steward in self._stewards.values()))
+            await self._service.opened()
+            await asyncio.gather(*(steward.run(opened) for steward in self._stewards.values()))
             self._decide("finished")
         except Exception as error:
-            self._decide("failed", str(error) if isinstance(error, FloorError) else f"{type(error).__name__}: {error}")
+            self._decide("failed", str(error) if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}")
         finally:
-            for helper in helpers:
-                helper.cancel()
-
-    async def _open(self) -> Doors:
-        outside = self._plan.outside
-        limit = ACTOR_LIMIT + (outside.ready_timeout * len(outside.services) if outside else 0)
-        try:
-            return await asyncio.wait_for(self._service.open(), limit)
-        except TimeoutError:
-            raise FloorError(f"the service was not ready in {limit:g} s") from None
+            ringing.cancel()
 
     async def _ring_in(self, opened: asyncio.Event) -> None:
         """Seats begin together, unless one is slow to start. Clocks start when every seat is ready or has failed."""
@@ -140,9 +169,9 @@ class FloorSupervisor:
                 settled, pending = await asyncio.wait(pending, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
                 if not settled:
                     opened.set()
-            await self._notes.flush()
-            await self._service.start_clocks()
-            opened.set()
+            if not self._verdict:
+                await self._service.start_clocks()
+                opened.set()
         except FloorError as error:
             self._decide("failed", str(error))
         finally:
@@ -150,19 +179,15 @@ class FloorSupervisor:
                 task.cancel()
 
     async def _watch_service(self) -> None:
-        try:
-            self._decide("failed", await self._service.failure())
-        except FloorError as error:
-            self._decide("failed", str(error))
+        self._decide("failed", await self._service.failure())
 
-    async def _wind_down(self, playing: asyncio.Task[None]) -> None:
-        """Stop the seats that still play. The world is halted first, so that their hands stay as they are."""
-        try:
-            await self._service.halt()
-        finally:
-            for steward in self._stewards.values():
-                steward.end("interrupted")
-            await playing
+    async def _close(self, playing: asyncio.Task[None], verdict: Verdict) -> None:
+        """The world is halted before the seats that still play are stopped, so that their hands stay as they are."""
+        await self._service.halt()
+        for steward in self._stewards.values():
+            steward.end("interrupted")
+        await playing
+        await self._service.close(*verdict)
 
 
 def _seats_per_actor(seats: int) -> int:

@@ -2,42 +2,63 @@
 
 import asyncio
 import resource
-import sys
-import tempfile
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from arena.actors.cluster import Cluster
-from arena.actors.supervisor import FloorSupervisor, Site
-from arena.agents.install import AgentFiles, copy_agent_folder, install
+from arena.actors.keeper import within
+from arena.actors.limits import HARD_GRACE, STOP_GRACE, hard_deadline
+from arena.actors.supervisor import FloorSupervisor, Site, Verdict
 from arena.errors import FloorError, InputError
 from arena.plan.floor import FloorPlan
-from arena.records.folder import create_run_folder
-from arena.records.results import State
 from arena.records.run import Run, load_run
 from arena.scoring.summary import write_summaries
-from arena.world.chance import new_seed
-from arena.world.registry import load_world
+from arena.site import prepare_site
+
+T = TypeVar("T")
 
 
 class RunningFloor:
     """A floor on a thread of its own, which leaves the caller's thread free for a screen and for signals."""
 
-    def __init__(self, plan: FloorPlan, say: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        plan: FloorPlan,
+        say: Callable[[str], None] = lambda _: None,
+        seats_a_person: bool = False,
+        resume: Path | None = None,
+    ) -> None:
+        """With `resume`, the caller must be `holding` that folder."""
+        if plan.human and not seats_a_person:
+            raise InputError(
+                f"the seat '{plan.human}' is played by a person, in the TUI; "
+                "use `arena run` on a terminal, without --no-tui or --json"
+            )
         if plan.missing_keys:
             raise InputError("\n".join(plan.missing_keys))
-        self.plan, self._say = plan, say
+        self.plan, self._say, self._resume = plan, say, resume
+        self._hard_deadline = hard_deadline(plan)
         self.folder: Path | None = None
         """The run folder, once the agents are installed."""
+        self.human_url: str | None = None
+        """The gate's address for the `human` seat, once play has begun."""
         self.result: Future[Run] = Future()
         self._cluster = Cluster()
         self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._main, name="arena-floor", daemon=True)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.result.done()
 
     def start(self) -> None:
-        threading.Thread(target=self._main, name="arena-floor", daemon=True).start()
+        """A second call does nothing."""
+        if self._thread.ident is None:
+            self._thread.start()
 
     def stop(self) -> None:
         """Stop in order: `result` still comes, with every summary written."""
@@ -50,59 +71,66 @@ class RunningFloor:
     def _main(self) -> None:
         try:
             _raise_file_limit()
-            with tempfile.TemporaryDirectory(prefix="arena-agents-") as staging:
-                run = asyncio.run(self._run(Path(staging)))
+            with ExitStack() as held:
+                run = asyncio.run(self._run(held))
+        except OSError as error:
+            self.result.set_exception(
+                FloorError(f"{error.filename or self.folder} cannot be written: {error.strerror}")
+            )
         except BaseException as error:
             self.result.set_exception(error)
         else:
             self.result.set_result(run)
 
-    async def _run(self, staging: Path) -> Run:
-        plan = self.plan
-        preparing = asyncio.create_task(prepare_site(plan, staging, self._say))
+    async def _run(self, held: ExitStack) -> Run:
+        preparing = asyncio.create_task(prepare_site(self.plan, held, self._say, self._resume))
         if not await self._unless_stopped(preparing):
             preparing.cancel()
+            await asyncio.wait([preparing], timeout=HARD_GRACE)
             raise FloorError("stopped before the floor opened")
         site = preparing.result()
-        self.folder = plan.config.out or site.folder.relative_to(Path.cwd())
+        self.folder = self._resume or self.plan.config.out or site.folder.relative_to(Path.cwd())
+        verdict = await self._supervise(site)
+        # Here and not in the supervisor, since it must be done when the supervisor is lost too.
         try:
-            await self._supervise(site)
-        except FloorError as error:  # the supervisor is gone, but the logs hold all that the summaries need
-            state: State = "interrupted" if self._stopping.is_set() else "failed"
-            write_summaries(self.folder, load_world(plan.table.world) if plan.table.world else None, state, str(error))
+            write_summaries(self.folder, self.plan.world, *verdict)
+        except OSError as error:
+            problem = verdict.error or f"{error.filename or self.folder} cannot be written: {error.strerror}"
+            raise FloorError(
+                f"{problem}\nNo acknowledged move is lost. Make room, then: arena resume {self.folder}"
+            ) from None
         return load_run(self.folder)
 
-    async def _supervise(self, site: Site) -> None:
-        with self._cluster.running() as launcher:
-            supervisor = launcher.start(FloorSupervisor, self.plan, site, launcher)
-            try:
+    async def _supervise(self, site: Site) -> Verdict:
+        started, wanted = asyncio.get_running_loop().time(), None
+        try:
+            with self._cluster.running() as launcher:
+                supervisor = launcher.start(FloorSupervisor, self.plan, site, launcher)
                 running = asyncio.create_task(supervisor.run())
-                if not await self._unless_stopped(running):
-                    await supervisor.stop()
-                await running
-            finally:
-                launcher.kill(supervisor)  # and with it the actors that it made
+                seating = asyncio.create_task(self._seat_the_person(supervisor))
+                try:
+                    if await self._unless_stopped(running, started + self._hard_deadline):
+                        return running.result()
+                    late = f"the floor passed its hard deadline of {self._hard_deadline:g} s (ARENA_HARD_DEADLINE)"
+                    wanted = Verdict("interrupted") if self._stopping.is_set() else Verdict("failed", late)
+                    ending = asyncio.gather(supervisor.stop(*wanted), running)
+                    return (await within(HARD_GRACE if wanted.error else STOP_GRACE, "the floor to stop", ending))[1]
+                finally:
+                    seating.cancel()
+                    launcher.kill(supervisor)  # and with it the actors that it made
+        except (FloorError, TimeoutError) as error:
+            return wanted or Verdict("interrupted" if self._stopping.is_set() else "failed", str(error))
 
-    async def _unless_stopped(self, task: asyncio.Task[object]) -> bool:
-        while not task.done() and not self._stopping.is_set():
+    async def _seat_the_person(self, supervisor: FloorSupervisor) -> None:
+        with suppress(FloorError):
+            while self.plan.human and not self.human_url:
+                await asyncio.sleep(0.1)
+                self.human_url = await supervisor.seat_url(self.plan.human)
+
+    async def _unless_stopped(self, task: asyncio.Task[T], deadline: float = float("inf")) -> bool:
+        while not task.done() and not self._stopping.is_set() and asyncio.get_running_loop().time() < deadline:
             await asyncio.wait([task], timeout=0.05)
         return task.done()
-
-
-async def prepare_site(plan: FloorPlan, staging: Path, say: Callable[[str], None]) -> Site:
-    """Agents come first, so that one that cannot be installed leaves no run folder."""
-    ready: dict[tuple[str, str, Path | None], AgentFiles] = {}
-    files = {}
-    for seat in plan.seats:
-        if (key := (seat.agent.name, seat.agent.install_cmd, seat.agent_folder)) not in ready:
-            copy = None
-            if seat.agent_folder:
-                copy_agent_folder(seat.agent_folder, copy := staging / str(len(ready)), plan.private_files)
-            ready[key] = AgentFiles(copy, await install(seat.agent, copy, plan.config.sandbox, say))
-        files[seat.id] = ready[key]
-    roster = [seat.card.model_dump() for seat in plan.seats]
-    folder = create_run_folder(plan.config.out, plan.name, roster, new_seed(plan.config.seed)).absolute()
-    return Site(folder, files, [folder, Path.cwd(), *plan.private_files], sys.path)
 
 
 def _raise_file_limit() -> None:

@@ -4,6 +4,8 @@ ArenaError
 ├── InputError     bad input, found before anything starts (exit status 2)
 ├── FloorError     a floor could not be run or scored (exit status 1)
 ├── SeatError      one seat cannot go on; the others play on
+│   ├── AgentGone      its agent's process has ended, and may be started again
+│   └── PromptFailed   its agent failed one request, and may take another prompt
 └── MoveError      a move was refused, and nothing changed
     ├── StaleMove      it answers a turn that is not open (HTTP 409)
     └── IllegalMove    it is none of the legal actions (HTTP 422)
@@ -25,6 +27,14 @@ class FloorError(ArenaError):
 
 
 class SeatError(ArenaError):
+    pass
+
+
+class AgentGone(SeatError):
+    pass
+
+
+class PromptFailed(SeatError):
     pass
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import socket
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -10,12 +11,21 @@ from aiohttp import web
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 
-async def serve(handler: Handler, *, cancel_on_hangup: bool) -> tuple[web.BaseRunner, int]:
-    """Listen on a free loopback port."""
+def reserve_port() -> socket.socket:
+    """Hold a free loopback port without listening, so that it stays free for a server that dies and comes back."""
+    reservation = socket.socket()
+    reservation.bind(("127.0.0.1", 0))
+    for option in (socket.SO_REUSEADDR, socket.SO_REUSEPORT):  # after the bind, which could else pick a shared port
+        reservation.setsockopt(socket.SOL_SOCKET, option, 1)
+    return reservation
+
+
+async def serve(handler: Handler, *, cancel_on_hangup: bool, port: int = 0) -> tuple[web.BaseRunner, int]:
+    """Listen on a reserved loopback port, or on a free one."""
     server = web.Server(handler, access_log=None, handler_cancellation=cancel_on_hangup)
     runner = web.ServerRunner(server, shutdown_timeout=0.5)
     await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", 0, backlog=4096).start()
+    await web.TCPSite(runner, "127.0.0.1", port, backlog=4096, reuse_port=bool(port)).start()
     return runner, runner.addresses[0][1]
 
 

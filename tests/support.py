@@ -7,9 +7,8 @@ import shutil
 import socket
 import subprocess
 import sys
-import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -18,8 +17,9 @@ import pytest
 from arena import FloorConfig, Roster, load_run
 from arena.actors.launcher import Launcher
 from arena.actors.supervisor import FloorSupervisor
-from arena.driver import prepare_site
 from arena.plan.floor import plan_floor
+from arena.scoring.summary import write_summaries
+from arena.site import prepare_site
 
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -74,10 +74,10 @@ port = {port}
 async def play_config(config, started=lambda supervisor: None):
     """Play a floor in this event loop, with the real actor classes and no Ray."""
     plan = plan_floor(config)
-    with tempfile.TemporaryDirectory() as staging:
-        site = await prepare_site(plan, Path(staging), say=print)
+    with ExitStack() as held:
+        site = await prepare_site(plan, held, say=print)
         started(supervisor := FloorSupervisor(plan, site, Launcher()))
-        await supervisor.run()
+        write_summaries(site.folder, plan.world, *await supervisor.run())
     return load_run(site.folder)
 
 
@@ -91,6 +91,21 @@ def arena(*args, cwd=None, env=(), command=ARENA):
     return subprocess.run(
         [command, *map(str, args)], cwd=cwd, env={**os.environ, **dict(env)}, capture_output=True, text=True
     )
+
+
+def start(*args, cwd, env=()):
+    """Start the real command in a process group of its own, like a job in a terminal."""
+    streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(
+        [ARENA, *map(str, args)], cwd=cwd, env={**os.environ, **dict(env)}, start_new_session=True, **streams
+    )
+
+
+def family(driver):
+    """The processes that a command has started, as of now."""
+    with suppress(psutil.NoSuchProcess):
+        return set(psutil.Process(driver.pid).children(recursive=True))
+    return set()
 
 
 def results(run):

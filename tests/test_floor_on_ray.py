@@ -12,21 +12,21 @@ import psutil
 import pytest
 
 from arena import load_run
-from tests.support import ARENA, PLAY, ROOT, arena, bot, events, living, need, shell_agent, until, write_roster
-
-
-def start(*args, cwd):
-    """In a group of its own, like a job in a terminal."""
-    pipe = subprocess.PIPE
-    return subprocess.Popen(
-        [ARENA, *map(str, args)], cwd=cwd, stdout=pipe, stderr=pipe, text=True, start_new_session=True
-    )
-
-
-def family(driver):
-    with suppress(psutil.NoSuchProcess):
-        return set(psutil.Process(driver.pid).children(recursive=True))
-    return set()
+from tests.support import (
+    ARENA,
+    PLAY,
+    ROOT,
+    arena,
+    bot,
+    events,
+    family,
+    living,
+    need,
+    shell_agent,
+    start,
+    until,
+    write_roster,
+)
 
 
 def test_the_demo_ends_with_six_bots_a_complete_folder_and_no_process(tmp_path):
@@ -72,14 +72,10 @@ def test_a_signal_leaves_the_log_and_no_process(tmp_path, number, sandbox):
     started = family(driver)
     (os.killpg if number == signal.SIGINT else os.kill)(driver.pid, number)
     driver.wait()
-    if number == signal.SIGKILL:
-        until(lambda: not [argv for argv in living(started) if not argv[0].startswith("ray::")], "the seat's end", 20)
-        assert '"action_applied"' in (tmp_path / "run/events.jsonl").read_text()
-        for process in started:  # Ray's two agents would wait a minute
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        return
     until(lambda: not living(started), "the run's processes to end", timeout=5)
+    if number == signal.SIGKILL:
+        assert '"action_applied"' in (tmp_path / "run/events.jsonl").read_text()
+        return
     assert driver.returncode == 128 + number
     assert "Traceback" not in driver.stderr.read()
     floor = load_run(tmp_path / "run").floor
@@ -121,7 +117,8 @@ def test_the_documented_python_program_runs_and_so_does_a_second_floor_on_a_user
     world = (ROOT / "services/rock_paper_scissors.py").read_text()
     assert world in (ROOT / "docs/services.md").read_text()
     (tmp_path / "mine.py").write_text(world.replace('"rock-paper-scissors"', '"mine"'))
-    program += "again = run_floor(FloorConfig(benchmark='mine.py', hands=3)).floor\nprint(again.service, again.results[0].moves)"
+    program += "again = run_floor(FloorConfig(benchmark='mine.py', hands=3)).floor\n"
+    program += "print(again.service, again.results[0].moves)"
     done = arena("-c", program, cwd=tmp_path, command=sys.executable)
     assert done.returncode == 0, done.stderr
     assert done.stdout.splitlines()[-1] == "mine 3"

@@ -10,10 +10,12 @@ from acp.connection import Connection
 
 from arena.agents.acp_steps import Steps
 from arena.agents.acp_wire import Wire
-from arena.agents.context import SeatContext
-from arena.errors import SeatError
+from arena.agents.context import MCP_COMMAND, SeatContext
+from arena.errors import PromptFailed, SeatError
 from arena.records.events import Json
 from arena.sandbox.process import Process
+
+_MCP_NOTE = "\n\nYou need no shell: the tools `observe` and `act` of the MCP server `arena` are all that play takes."
 
 
 class AcpSession:
@@ -24,16 +26,20 @@ class AcpSession:
         self._wire = Wire(process, context.save, self._note)
         self._connection = Connection(self._answer, self._wire)
         self._id = ""
+        self.loadable_id: str | None = None
+        self.loaded = self._loading = False
 
     @classmethod
-    async def connect(cls, context: SeatContext) -> Self:
+    async def connect(cls, context: SeatContext, earlier: str | None = None) -> Self:
+        """`earlier` is the session of the agent that this one replaces."""
         session = cls(context, await context.spawn(context.agent.launch_cmd))
         try:
-            await session._request("initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}})
-            opened = await session._request("session/new", {"cwd": context.sandbox.work, "mcpServers": []})
-            if not opened.get("sessionId"):
-                raise SeatError("the agent's answer to session/new has no sessionId")
-            session._id = opened["sessionId"]
+            hello = await session._request(
+                "initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
+            )
+            loads = isinstance(can := hello.get("agentCapabilities"), dict) and can.get("loadSession")
+            opened = await session._open(earlier if loads else None)
+            session.loadable_id = session._id if loads else None
             await session._configure(opened)
         except BaseException:
             await session.close()
@@ -41,6 +47,7 @@ class AcpSession:
         return session
 
     async def prompt(self, text: str) -> str:
+        text += _MCP_NOTE if self._context.mcp else ""
         self._context.record({"type": "user_message", "text": text})
         try:
             ended = await self._request(
@@ -58,13 +65,40 @@ class AcpSession:
         await self._connection.close()
         self._steps.flush()
 
+    async def _open(self, earlier: str | None) -> Json:
+        where: Json = {"cwd": self._context.sandbox.work, "mcpServers": self._mcp_servers()}
+        if earlier:
+            self._loading = True
+            try:
+                opened = await self._request("session/load", {**where, "sessionId": earlier})
+                self._id, self.loaded = earlier, True
+                return opened
+            except PromptFailed as error:
+                self._context.save("stderr", f"[arena] {error}\n".encode())
+            finally:
+                self._loading = False
+        opened = await self._request("session/new", where)
+        if not opened.get("sessionId"):
+            raise SeatError("the agent's answer to session/new has no sessionId")
+        self._id = opened["sessionId"]
+        return opened
+
+    def _mcp_servers(self) -> list[Json]:
+        """Agents give such a server none of their own variables, and some insist on a whole path to its program."""
+        context = self._context
+        env = {"ARENA_SERVICE_URL": context.service_url, "PATH": context.sandbox.env["PATH"]}
+        server = {"name": "arena", "command": "/usr/bin/env", "args": list(MCP_COMMAND)}
+        return [{**server, "env": [{"name": k, "value": v} for k, v in env.items()]}] if context.mcp else []
+
     async def _request(self, method: str, params: Json) -> Json:
         try:
             result = await self._connection.send_request(method, params)
         except ConnectionError:
-            raise SeatError(await self._wire.why_gone()) from None
+            raise await self._wire.why_gone() from None
         except RequestError as error:
-            raise SeatError(f"the agent failed {method}: {error}{f' ({error.data})' if error.data else ''}") from None
+            raise PromptFailed(
+                f"the agent failed {method}: {error}{f' ({error.data})' if error.data else ''}"
+            ) from None
         return result if isinstance(result, dict) else {}
 
     async def _configure(self, opened: Json) -> None:
@@ -95,7 +129,9 @@ class AcpSession:
     def _note(self, message: Json) -> None:
         self._context.last_sign = time.monotonic()
         match message:
-            case {"method": "session/update", "params": {"update": dict(update)}}:
+            case {"method": "session/update", "params": {"update": dict(update)}} if (
+                not self._loading
+            ):  # a load replays
                 self._steps.update(update)
 
     async def _answer(self, method: str, params: Any, is_notification: bool) -> Json | None:

@@ -1,6 +1,8 @@
 """A seat's side of the turn contract, for the drives and for the agents that run no command."""
 
-from typing import Any
+import asyncio
+import json
+import time
 
 import aiohttp
 
@@ -8,14 +10,16 @@ from arena.errors import SeatError
 from arena.records.events import Json
 
 _WAIT = 30
+_OUTAGE = 600
+_LONGEST_WAIT = aiohttp.ClientTimeout(total=360)
 
 
 class TurnClient:
     def __init__(self, http: aiohttp.ClientSession, url: str) -> None:
         self.http, self._url = http, url
 
-    async def observe(self, wait: float = 0) -> Json:
-        return await self._call("GET", f"/observe?wait={wait}")
+    async def observe(self, wait: float = 0, since: int | None = None) -> Json:
+        return await self._call("GET", f"/observe?wait={wait}" + ("" if since is None else f"&since={since}"))
 
     async def next_turn(self) -> Json:
         """Wait until it is this seat's turn, or its play is over."""
@@ -25,15 +29,24 @@ class TurnClient:
 
     async def act(self, request_id: object, action: object) -> Json:
         """The gate's answer, whether or not it took the move."""
-        return await self._call("POST", "/act", json={"request_id": request_id, "action": action})
+        return await self._call("POST", "/act", {"request_id": request_id, "action": action})
 
-    async def _call(self, method: str, route: str, **request: Any) -> Json:
+    async def _call(self, method: str, route: str, body: Json | None = None) -> Json:
+        status, raw = await patiently(self.http, method, self._url + route, json.dumps(body).encode() if body else b"")
+        answer: Json = json.loads(raw)
+        if status not in (200, 409, 413, 422):
+            raise SeatError(f"the service answered HTTP {status}: {answer.get('error')}")
+        return answer if "next" in answer or status == 200 else {**answer, "next": await self.observe()}
+
+
+async def patiently(http: aiohttp.ClientSession, method: str, url: str, body: bytes) -> tuple[int, bytes]:
+    """Ask the gate, and ask again for as long as a service may take to come back from its journal."""
+    give_up = None
+    while True:
         try:
-            timeout = aiohttp.ClientTimeout(total=_WAIT + 60)
-            async with self.http.request(method, self._url + route, timeout=timeout, **request) as response:
-                answer: Json = await response.json()
+            async with http.request(method, url, data=body or None, timeout=_LONGEST_WAIT) as response:
+                return response.status, await response.read()
         except (aiohttp.ClientError, TimeoutError) as error:
-            raise SeatError(f"the service cannot be reached ({type(error).__name__})") from None
-        if response.status not in (200, 409, 422):
-            raise SeatError(f"the service answered HTTP {response.status}: {answer.get('error')}")
-        return answer
+            if time.monotonic() > (give_up := give_up or time.monotonic() + _OUTAGE):
+                raise SeatError(f"the service cannot be reached ({type(error).__name__})") from None
+        await asyncio.sleep(0.2)

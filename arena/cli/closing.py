@@ -25,9 +25,11 @@ def print_closing(run: Run) -> None:
     for result in floor.results:
         if result.error:
             console.print(printable(f"{result.seat}: {result.error}"), style="red", soft_wrap=True)
+    folder = printable(shlex.quote(str(run.path)))
     if floor.state != "finished":
         console.print(f"This floor was {floor.state.replace('failed', 'cut short')}; these are the standings so far.")
-    folder = printable(shlex.quote(str(run.path)))
+        if next(run.events()).payload["world"]:
+            console.print(f"Resume:  arena resume {folder}", soft_wrap=True)
     console.print(f"Watch:   arena watch {folder}\nReplay:  arena view {folder}", soft_wrap=True)
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from arena.cli import export, games, run, verify, view, watch
+from arena.cli import export, games, resume, run, verify, view, watch
 from arena.errors import ArenaError, InputError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.command(cls=run.RunCommand)(run.run)
+app.command()(resume.resume)
 app.command()(watch.watch)
 app.command()(view.view)
 app.command()(verify.verify)

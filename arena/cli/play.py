@@ -1,8 +1,10 @@
-"""Runs a planned floor in the foreground: signals, progress, the closing table and the exit status."""
+"""Runs a planned floor in the foreground: signals, the TUI or progress lines, the closing table and the exit status."""
 
 import os
 import signal
+import sys
 from concurrent.futures import wait
+from pathlib import Path
 
 from arena.cli.closing import print_closing
 from arena.cli.output import errors, print_json, printable
@@ -10,27 +12,22 @@ from arena.cli.progress import Progress
 from arena.driver import RunningFloor
 from arena.errors import FloorError
 from arena.plan.floor import FloorPlan
+from arena.records.run import Run
+from arena.viewer.tui.terminal import has_terminal, others_held_back
 
 
-def play(plan: FloorPlan, *, as_json: bool) -> int:
-    floor = RunningFloor(plan, say=lambda text: errors.print(printable(text)))
-    signals = _catch_signals(floor)
-    floor.start()
-    progress = Progress()
-    while not wait([floor.result], timeout=0.2).done:
-        if floor.folder:
-            progress.follow(floor.folder)
+def play(plan: FloorPlan, *, as_json: bool, no_tui: bool, resume: Path | None = None) -> int:
+    foreground = _Foreground(plan, resume, tui=has_terminal() and not (as_json or no_tui))
+    foreground.wait()
+    signals = foreground.signals
     try:
-        run = floor.result.result()
+        run = foreground.floor.result.result()
     except FloorError as error:
         if not signals:
             raise
         errors.print(printable(str(error)))
         return 128 + signals[0]
-    if as_json:
-        print_json(run.floor.model_dump())
-    else:
-        print_closing(run)
+    report(run, as_json)
     if signals and run.floor.state != "finished":
         return 128 + signals[0]
     if run.floor.state == "failed":
@@ -40,18 +37,66 @@ def play(plan: FloorPlan, *, as_json: bool) -> int:
     return 0
 
 
-def _catch_signals(floor: RunningFloor) -> list[int]:
-    """The first signal stops the floor in order, and a second stops it at once."""
-    caught: list[int] = []
+def report(run: Run, as_json: bool) -> None:
+    if as_json:
+        print_json(run.floor.model_dump())
+    else:
+        print_closing(run)
 
-    def on_signal(number: int, _: object) -> None:
-        caught.append(number)
-        if len(caught) > 1:
-            floor.kill()
-            os._exit(128 + number)
-        floor.stop()
+
+class _Foreground:
+    """The first signal stops the floor in order, and a second stops it at once. A stop from the TUI is a SIGINT."""
+
+    def __init__(self, plan: FloorPlan, resume: Path | None, *, tui: bool) -> None:
+        self.floor = RunningFloor(plan, say=self._say, seats_a_person=tui, resume=resume)
+        self.signals: list[int] = []
+        self._in_tui = tui
+        self._said = "Starting the floor"
+
+    def wait(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self._on_signal)
+        if had_tui := self._in_tui:
+            self._show_tui()
+        self.floor.start()  # a TUI that broke must not take the floor with it, so progress lines take over
+        progress = Progress()
+        while not wait([self.floor.result], timeout=0.2).done:
+            if self.floor.folder and not (self.signals and had_tui):
+                progress.follow(self.floor.folder)
+
+    def _show_tui(self) -> None:
+        from arena.viewer.tui.run_app import Person, RunApp
+
+        plan, streams = self.floor.plan, (sys.stdout, sys.stderr)
+
+        def start() -> None:
+            sys.stdout, sys.stderr = streams  # Textual's stand-ins have no descriptor, and Ray needs one
+            self.floor.start()
+
+        person = Person(plan.human, plan.config.turn_timeout) if plan.human else None
+        app = RunApp(self.floor, person, on_start=start, news=lambda: self._said, must_close=lambda: bool(self.signals))
+        with others_held_back():
+            app.run()
+        self._in_tui = False
+        self.signals += [signal.SIGINT] if app.stop_asked else []
+        if self.signals:
+            self._obey()
+
+    def _say(self, text: str) -> None:
+        self._said = printable(text)
+        if not self._in_tui:
+            errors.print(self._said)
+
+    def _on_signal(self, number: int, _: object) -> None:
+        self.signals.append(number)
+        if self._in_tui and len(self.signals) <= 2:  # it is about to close, and to put the terminal back as it was
+            self.floor.stop()
+        else:
+            self._obey()
+
+    def _obey(self) -> None:
+        if len(self.signals) > 1:
+            self.floor.kill()
+            os._exit(128 + self.signals[-1])
+        self.floor.stop()
         os.write(2, b"\nStopping and writing the results; do that again to stop at once.\n")
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, on_signal)
-    return caught

@@ -19,6 +19,7 @@ class Progress:
         self._reader: EventReader | None = None
         self._tally = Tally()
         self._started = time.monotonic()
+        self._since = time.time() - 0.5  # a resumed log begins with old news
         self._due, self._gap = 0.0, _FIRST_GAP
 
     def follow(self, folder: Path) -> None:
@@ -28,7 +29,7 @@ class Progress:
         if self._reader.path.exists():
             for event in self._reader.events():
                 self._tally.add(event)
-                if self._worth_a_line(event):
+                if event.ts >= self._since and self._worth_a_line(event):
                     self._say(str(event.payload["text"]))
                     self._due = self._due or time.monotonic() + self._gap
         if self._due and time.monotonic() >= self._due and not self._tally.closed:
@@ -39,7 +40,7 @@ class Progress:
     def _worth_a_line(self, event: Event) -> bool:
         if event.type == "seat_status" and event.payload["status"] == "ended":
             return event.payload["outcome"] == "error" or len(self._tally.scores) <= _MANY_SEATS
-        return event.type in ("floor_opened", "clocks_started", "floor_closed", "floor_stopped")
+        return event.type.startswith("floor_") or event.type in ("clocks_started", "actor_restarted")
 
     def _summary(self) -> str:
         tally = self._tally

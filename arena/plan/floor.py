@@ -1,9 +1,11 @@
 """The plan of one floor."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
 
+from arena.agents.registry import is_builtin
 from arena.config.benchmark import DEFAULT, Benchmark, Prompts, find_benchmark, prompts_of
 from arena.config.floor import FloorConfig
 from arena.config.roster import Roster
@@ -13,7 +15,7 @@ from arena.plan.service import OutsidePlan, plan_outside, refuse_outside_flags
 from arena.records.events import Json
 from arena.records.folder import check_unused
 from arena.sandbox.backends import BACKENDS
-from arena.world.base import Setup
+from arena.world.base import Setup, World
 from arena.world.registry import load_world
 
 _RECORDED = {
@@ -45,6 +47,8 @@ class FloorPlan:
     seats: list[SeatPlan]
     providers: dict[str, Provider] = field(repr=False)
     outside: OutsidePlan | None
+    private_files: list[Path]
+    """Files that seats must not see: the roster holds every seat's variables."""
 
     @property
     def setup(self) -> Setup:
@@ -55,10 +59,13 @@ class FloorPlan:
         return self.config.model_dump(include=_RECORDED)
 
     @property
-    def private_files(self) -> list[Path]:
-        """Files that seats must not see: the roster holds every seat's variables."""
-        document = self.config.roster and self.config.roster._document
-        return [document.path.absolute()] if document else []
+    def world(self) -> type[World] | None:
+        return load_world(self.table.world) if self.table.world else None
+
+    @property
+    def human(self) -> str | None:
+        """The seat that a person plays."""
+        return next((seat.id for seat in self.seats if seat.agent.name == "human" and is_builtin(seat.agent)), None)
 
     @property
     def missing_keys(self) -> list[str]:
@@ -66,7 +73,9 @@ class FloorPlan:
         return [f"{seat} needs a key; set {variable} in the environment" for variable, seat in missing.items()]
 
 
-def plan_floor(config: FloorConfig) -> FloorPlan:
+def plan_floor(config: FloorConfig, private_files: Sequence[Path] = ()) -> FloorPlan:
+    if config.roster and config.roster._document:
+        private_files = [*private_files, config.roster._document.path.absolute()]
     if config.environment_manifest:
         outside, world = plan_outside(config, config.environment_manifest), None
         benchmark, name = Benchmark(world=""), outside.name
@@ -85,7 +94,7 @@ def plan_floor(config: FloorConfig) -> FloorPlan:
         config = config.model_copy(update={"hands": benchmark.bot_hands})
     shared = config.model_copy(update={"roster": None, "seed": None, "service_env": {}})
     table = Table(shared, benchmark.world or None, prompts_of(benchmark), world.rules if world else "")
-    plan = FloorPlan(name, config, table, seats, {seat.id: p for seat, p in planned if p}, outside)
+    plan = FloorPlan(name, config, table, seats, {seat.id: p for seat, p in planned if p}, outside, list(private_files))
     if world:
         world.check_setup(plan.setup)
     if config.out:

@@ -1,5 +1,6 @@
 """The names in a run folder, and how its files are made."""
 
+import fcntl
 import json
 import os
 import re
@@ -48,7 +49,7 @@ def check_unused(path: Path) -> None:
         raise InputError(f"--out {path}: {error.strerror}; name another folder") from None
 
 
-def create_run_folder(out: Path | None, name: str, roster: list[dict[str, Any]], seed: str) -> Path:
+def create_run_folder(out: Path | None, name: str, roster: list[dict[str, Any]], private: dict[str, Any]) -> Path:
     """Claim `out`, or a new folder under ./out, and write what a run starts with."""
     try:
         folder = out or _fresh(
@@ -57,7 +58,7 @@ def create_run_folder(out: Path | None, name: str, roster: list[dict[str, Any]],
         folder.mkdir(parents=True, exist_ok=True)
         # Exclusive creation is the claim: of two runs that were given one folder, only one gets past here.
         with open(os.open(folder / PRIVATE, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            json.dump({"seed": seed}, file)
+            json.dump(private, file)
             file.flush()
             os.fsync(file.fileno())
         write_json(folder / ROSTER, roster)
@@ -82,9 +83,48 @@ def _fresh(stem: Path) -> Path:
     return folder
 
 
-def read_seed(folder: Path) -> str:
-    seed: str = json.loads((folder / PRIVATE).read_text())["seed"]
-    return seed
+def read_private(folder: Path) -> dict[str, Any]:
+    """The seed, and whatever else only a resume may know."""
+    try:
+        return dict(json.loads((folder / PRIVATE).read_bytes()))
+    except OSError as error:
+        raise InputError(
+            f"{folder / PRIVATE}: {error.strerror}; it holds the seed, and a copy of a run needs it"
+        ) from None
+    except (ValueError, TypeError):
+        raise InputError(f"{folder / PRIVATE}: this is not as arena wrote it") from None
+
+
+def write_private(folder: Path, private: dict[str, Any]) -> None:
+    with replacing(folder / PRIVATE) as file:
+        os.fchmod(file.fileno(), 0o600)
+        json.dump(private, file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def try_lock(descriptor: int, patience: float) -> bool:
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        except BlockingIOError:
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.02)
+
+
+@contextmanager
+def holding(folder: Path) -> Iterator[None]:
+    """The driver's claim on a run. It ends with the driver, however that ends."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        if not try_lock(descriptor, 0.5):
+            raise InputError(f"{folder} is being played by another process; look at it with `arena watch`")
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager

@@ -1,34 +1,51 @@
 """The one writer of events.jsonl."""
 
 import fcntl
+import json
+import mmap
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from arena.errors import FloorError
 from arena.records.events import Draft, Event, seal
+from arena.records.folder import try_lock
+from arena.records.lines import EventReader, encoding_of
 
 
 class Journal:
     """Appends events, numbered and chained. What `append` has returned survives the death of this process."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, patience: float = 0.5) -> None:
+        """`patience` is how long to wait for another writer to go, or a viewer that asks `is_being_written`."""
         self.path = path
-        self._file = path.open("ab", buffering=0)
-        for _ in range(20):  # a viewer that asks `is_being_written` holds the lock for an instant
-            try:
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                time.sleep(0.02)
-        else:
+        try:
+            self._file = path.open("ab", buffering=0)
+        except OSError as error:
+            raise FloorError(f"{path} cannot be written: {error.strerror}") from None
+        if not try_lock(self._file.fileno(), patience):
             self._file.close()
             raise FloorError(f"{path} is being written by another process")
         self._seq = 0
         self._hash = ""
         self._synced = 0
         self._failure: FloorError | None = None
+
+    @property
+    def closed(self) -> bool:
+        return self._file.closed
+
+    def recover(self) -> Iterator[Event]:
+        """The events that are there already. Take them all before appending."""
+        mend_last_line(self.path)
+        for event in EventReader(self.path).events():
+            if event != seal(event.draft, self._seq, event.ts, self._hash)[0]:
+                raise FloorError(
+                    f"{self.path}: event {self._seq} is not as it was written, so play cannot go on from it"
+                )
+            self._seq, self._hash = self._seq + 1, event.hash
+            yield event
 
     def append(self, drafts: Iterable[Draft]) -> list[Event]:
         """Write a move and its consequences together."""
@@ -60,6 +77,24 @@ class Journal:
         if not self._file.closed:
             self.sync()
             self._file.close()
+
+
+def mend_last_line(path: Path) -> None:
+    """Make a file fit to append to. Half a line was never acknowledged, so dropping it loses nothing."""
+    with path.open("r+b") as file:
+        if not (start := file.read(2)):
+            return
+        if encoding_of(start) == "utf-16":
+            raise FloorError(f"{path} was saved as UTF-16; save it as UTF-8 to go on from it")
+        with mmap.mmap(file.fileno(), 0) as data:
+            last = data[(end := data.rfind(b"\n") + 1) :]
+        if last:
+            try:
+                json.loads(last)
+                file.seek(0, os.SEEK_END)
+                file.write(b"\n")
+            except ValueError:
+                file.truncate(end)
 
 
 def is_being_written(path: Path) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from arena.errors import InputError
-from arena.records.events import Event, Json
+from arena.records.events import FORMAT, Event, Json
 
 _CHUNK = 1 << 20
 
@@ -72,12 +72,21 @@ class EventReader(LineReader):
         for row in self.read():
             match row:
                 case {"seq": int(seq), "ts": int() | float() as ts, "type": str(kind), "payload": dict(payload)}:
+                    if kind == "floor_opened":
+                        check_format(self.path, payload.get("format", FORMAT))
                     yield Event(seq, ts, kind, str(row.get("actor") or ""), payload, str(row.get("hash", "")))
                 case _:
                     raise InputError(
                         f"{self.path}:{self.line}: this is no arena event (it needs seq, ts, type and payload); "
                         "give a run folder or its events.jsonl"
                     )
+
+
+def check_format(path: Path, version: object) -> None:
+    if version != FORMAT:
+        raise InputError(
+            f"{path}: this run has format {version!r:.20}, and this arena reads format {FORMAT}; upgrade it"
+        )
 
 
 def _object_or_none(line: str) -> Json | None:

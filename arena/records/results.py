@@ -22,6 +22,12 @@ class SeatCard(BaseModel):
     raw: bool
     """Whether it has a proxy."""
     reasoning_effort: str | None = None
+    subscription: bool = False
+    """Whether it plays on the user's login, straight at its provider."""
+    network: str = "none"
+    """`public` if its commands can reach whatever the host can."""
+    budget_usd: float | None = None
+    budget_tokens: int | None = None
 
 
 class SeatResult(SeatCard):
@@ -45,6 +51,8 @@ class FloorResult(BaseModel):
     format: int
     state: State
     error: str | None
+    error_category: Literal["service", "infrastructure"] | None
+    """Whose fault a failed floor is. Trying again can mend only the infrastructure's."""
     service: str
     service_url: str | None
     drive: str

@@ -10,9 +10,9 @@ from typing import Literal
 from pydantic import ValidationError
 
 from arena.errors import InputError, suggest
-from arena.records.events import FORMAT, Event, Json
+from arena.records.events import Event, Json
 from arena.records.folder import EVENTS, FLOOR, STREAMS
-from arena.records.lines import EventReader, LineReader
+from arena.records.lines import EventReader, LineReader, check_format
 from arena.records.results import FloorResult
 
 
@@ -37,8 +37,7 @@ def load_run(path: str | PathLike[str]) -> Run:
     file = Path(path) / FLOOR
     try:
         data = json.loads(file.read_bytes())
-        if (version := data["format"]) > FORMAT:
-            raise InputError(f"{file}: this run has format {version}, and this arena reads up to {FORMAT}; upgrade it")
+        check_format(file, data["format"])
         return Run(Path(path), FloorResult.model_validate(data))
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}; give the folder of a floor that has ended") from None

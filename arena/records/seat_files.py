@@ -11,12 +11,13 @@ from arena.records.events import Json
 from arena.records.folder import STREAMS
 
 MAX_LOG_BYTES = 16 << 20
+MAX_ACP_BYTES = 1 << 30
 
 
 class Record(NamedTuple):
     seat: str
     stream: str
-    """A key of `STREAMS`."""
+    """A key of `STREAMS`, or `count` for what the supervisor only adds up."""
     data: Json | bytes
 
 
@@ -25,11 +26,17 @@ class SeatFiles:
         self._folder = folder
         self._logged: Counter[tuple[str, str]] = Counter()
 
-    def append(self, records: Iterable[Record]) -> None:
-        """Files are opened for each batch, since a thousand seats would run out of descriptors."""
-        pieces = defaultdict(list)
+    def append(self, records: Iterable[Record]) -> set[str]:
+        """Returns the seats whose ACP trajectory is over its limit."""
+        # Files are opened for each batch, since a thousand seats would run out of descriptors.
+        pieces, over = defaultdict(list), set()
         for seat, stream, data in records:
             piece = self._capped((seat, stream), data) if isinstance(data, bytes) else f"{json.dumps(data)}\n".encode()
+            if stream == "acp":
+                self._logged[seat, stream] += len(piece)
+                if self._logged[seat, stream] > MAX_ACP_BYTES:
+                    over.add(seat)
+                    continue
             pieces[self._folder / seat / STREAMS[stream]].append(piece)
         for path, parts in pieces.items():
             try:
@@ -38,6 +45,7 @@ class SeatFiles:
                     file.write(b"".join(parts))
             except OSError as error:
                 raise FloorError(f"{path} cannot be written: {error.strerror}") from None
+        return over
 
     def _capped(self, log: tuple[str, str], data: bytes) -> bytes:
         room = MAX_LOG_BYTES - self._logged[log]

@@ -2,8 +2,13 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
 
+from arena.errors import InputError
 from arena.records.events import Event, Json
+from arena.records.folder import EVENTS
+from arena.records.lines import EventReader
 
 
 @dataclass
@@ -19,9 +24,35 @@ class Tally:
     statuses: defaultdict[str, dict[str, Event]] = field(default_factory=lambda: defaultdict(dict))
     """Each seat's last `seat_status` of each kind."""
 
+    last_ts: float = 0
+    _carried: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, folder: Path) -> Self:
+        tally = cls()
+        for event in EventReader(folder / EVENTS).events() if (folder / EVENTS).exists() else ():
+            try:
+                tally.add(event)
+            except (LookupError, TypeError, ValueError):
+                raise InputError(
+                    f"{folder / EVENTS}: event {event.seq} is no {event.type} as arena writes it"
+                ) from None
+        return tally
+
+    def time_left(self, seat: str, deadline: float) -> float:
+        """The seat's seconds, as of the log's last event."""
+        if playing := self.statuses[seat].get("playing"):
+            return max(0.0, round(float(playing.payload["ends_at"]) - self.last_ts, 3))
+        return self._carried.get(seat, deadline)
+
     def add(self, event: Event) -> None:
         self.scores |= event.payload.get("scores") or {}
+        self.last_ts = event.ts
         match event.type:
+            case "floor_resumed":
+                self.closed, self._carried = {}, event.payload["time_left"]
+                for seat in self._carried:
+                    self.statuses[seat].clear()
             case "action_applied":
                 self.moves[event.actor] += 1
             case "action_timeout":

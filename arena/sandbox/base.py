@@ -1,6 +1,7 @@
 """The one interface of a sandbox. Back ends differ only in how they start a relay and where folders appear."""
 
 import asyncio
+import shutil
 import sys
 import tempfile
 from abc import ABC, abstractmethod
@@ -24,10 +25,14 @@ class SandboxSpec:
     """Programs on the host's PATH that must work inside."""
     agent_folder: Path | None = None
     install_folder: Path | None = None
+    network: bool = False
+    """Whether it can reach whatever the host can."""
     installing: bool = False
     """Gives the network, and lets `install_folder` be written."""
     hidden: Sequence[Path] = ()
     """Host paths that must not show, even if they lie in a system folder."""
+    scratch: Path | None = None
+    """Where on this node to keep the seat's folders. One that is made again there after a restart finds its files."""
 
 
 class Sandbox(ABC):
@@ -40,10 +45,10 @@ class Sandbox(ABC):
 
     def __init__(self, spec: SandboxSpec) -> None:
         self.spec = spec
-        self._scratch = tempfile.TemporaryDirectory(prefix="arena-seat-", ignore_cleanup_errors=True)
-        self.root = Path(self._scratch.name)
+        self.root = spec.scratch or Path(tempfile.mkdtemp(prefix="arena-seat-"))
+        shutil.rmtree(self.root / "bin", ignore_errors=True)
         for folder in ("home", "tmp", "bin", f"work/{spec.name}"):
-            (self.root / folder).mkdir(parents=True)
+            (self.root / folder).mkdir(parents=True, exist_ok=True)
         for name, script in spec.commands.items():
             body = script.read_text(encoding="utf-8").partition("\n")[2]
             (self.root / "bin" / name).write_text(f"#!{PYTHON} -S\n{body}", encoding="utf-8")
@@ -68,7 +73,8 @@ class Sandbox(ABC):
             await process.close()
 
     async def close(self) -> None:
-        await asyncio.to_thread(self._scratch.cleanup)
+        if not self.spec.scratch:
+            await asyncio.to_thread(shutil.rmtree, self.root, ignore_errors=True)
 
     @staticmethod
     def _variables(path: Sequence[str], home: str, tmp: str, agent: object, install: object) -> dict[str, str]:

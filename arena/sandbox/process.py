@@ -3,6 +3,7 @@
 import asyncio
 import os
 import signal
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, Self
@@ -11,6 +12,7 @@ from arena.errors import SeatError
 from arena.sandbox.relay import CHUNK, STDERR, STDIO, Channel, Link, LinkError, splice
 
 MAX_OUTPUT = 16 << 20
+DIAL_LIMIT = 120
 
 
 class Finished(NamedTuple):
@@ -115,12 +117,16 @@ class Process:
 
     @staticmethod
     async def _dial(channel: Channel, port: int) -> None:
-        try:
-            reader, writer = await asyncio.open_connection("127.0.0.1", port)
-        except OSError:
-            channel.close()
-        else:
-            await splice(channel, reader, writer)
+        """A port that refuses is a server on its way back, so the agent is made to wait and not to fail."""
+        give_up = time.monotonic() + DIAL_LIMIT
+        while not channel.closed.is_set() and time.monotonic() < give_up:
+            try:
+                reader, writer = await asyncio.open_connection("127.0.0.1", port)
+            except OSError:
+                await asyncio.sleep(0.2)
+            else:
+                await splice(channel, reader, writer)
+        channel.close()
 
 
 async def _read_all(channel: Channel) -> str:

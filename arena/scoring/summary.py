@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from arena.errors import FloorError
-from arena.records.folder import EVENTS, FLOOR, PRIVATE, RESULTS, SKILL, read_seed, replacing, write_json
+from arena.records.folder import EVENTS, FLOOR, PRIVATE, RESULTS, SKILL, read_private, replacing, write_json
 from arena.records.lines import EventReader
 from arena.records.results import FloorResult, SeatCard, State
 from arena.records.rollout import Rollout
@@ -18,16 +18,14 @@ from arena.world.base import World
 
 def write_summaries(folder: Path, world: type[World] | None, state: State, error: str | None) -> None:
     """`state` and `error` count only if the log has no last event that says how the floor ended."""
-    tally = Tally()
-    for event in EventReader(folder / EVENTS).events() if (folder / EVENTS).exists() else ():
-        tally.add(event)
+    tally = Tally.of(folder)
     if not tally.opened:
         raise FloorError(error or "the floor was stopped before it opened")
     settings, closed = tally.opened["settings"], tally.closed or {"state": state, "error": error}
     # A world's log carries its scores, but what an outside service did not tell us is unknown.
     standings = tally.scores if world or closed.get("standings") else {}
     reward = rewards(standings, settings["bankroll"], settings["reward"])
-    skill = _skill(folder, world, closed.get("seed") or read_seed(folder))
+    skill = _skill(folder, world, closed.get("seed") or read_private(folder)["seed"])
     results = []
     with replacing(folder / RESULTS) as joined:
         for card in map(SeatCard.model_validate, tally.opened["roster"]):
@@ -40,6 +38,7 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
         format=tally.opened["format"],
         state=closed["state"],
         error=closed.get("error"),
+        error_category=closed.get("error_category", "infrastructure") if closed["state"] == "failed" else None,
         service=tally.opened["service"],
         service_url=tally.opened["service_url"],
         drive=settings["drive"],

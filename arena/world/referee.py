@@ -12,7 +12,10 @@ from arena.world.turns import Turn
 SILENT_TURNS = 3
 """A seat whose clock runs out this many times in a row sits out."""
 
-NOTES = frozenset({"floor_opened", "clocks_started", "seat_status", "seat_usage", "floor_closed", "floor_stopped"})
+NOTES = frozenset(
+    {"floor_opened", "clocks_started", "seat_status", "seat_usage", "floor_closed", "floor_stopped"}
+    | {"actor_restarted", "floor_resumed", "floor_waiting"}
+)
 """The runtime's own events: they do not change the world, and no seat sees them."""
 
 INPUTS = frozenset({"play_started", "action_applied", "action_timeout", "wait_timeout", "seat_left"})
@@ -27,7 +30,6 @@ class Referee:
         self.started = False
         self.changed: list[str] = []
         """The seats whose turn or status the last input changed."""
-        self.sat_out: set[str] = set()
         self._silence: Counter[str] = Counter()
 
     def turn(self, seat: str) -> Turn:
@@ -78,7 +80,6 @@ class Referee:
             payload["text"] = f"{payload.get('text', seat)} (out of time)"
         self._silence[seat] += 1
         if self._silence[seat] >= SILENT_TURNS and not self.world.is_done(seat):
-            self.sat_out.add(seat)
             self.world.emit("seat_sat_out", f"{seat} sits out after {SILENT_TURNS} silent turns", actor=seat, to=[seat])
             self._dismiss(seat)
         return self._outcome("action_timeout", seat, payload)

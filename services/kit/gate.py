@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 from aiohttp import web
 
@@ -15,35 +15,41 @@ MAX_MOVE_BYTES = 64 << 10
 MAX_WAIT = 300
 
 
-class Gate:
-    def __init__(self, host: Host, seats: Iterable[str], state: Json) -> None:
-        self._host, self._state = host, state
-        self.seat_paths = {seat: f"/s/{secrets.token_hex(16)}" for seat in seats}
-        self.admin_path = f"/s/{secrets.token_hex(16)}"
-        self._seats = {path: seat for seat, path in self.seat_paths.items()}
+def secret_path() -> str:
+    return f"/s/{secrets.token_hex(16)}"
 
-    async def open(self) -> int:
+
+SECRET_LENGTH = len(secret_path())
+
+
+class Gate:
+    def __init__(self, host: Host, seat_paths: Mapping[str, str], state: Json) -> None:
+        self._host, self._state = host, state
+        self.admin_path = secret_path()
+        self._seats = {path: seat for seat, path in seat_paths.items()}
+
+    async def open(self, port: int = 0) -> int:
         # A move is finished and journaled even if its sender hangs up.
-        self._runner, port = await serve(self._handle, cancel_on_hangup=False)
+        self._runner, port = await serve(self._handle, cancel_on_hangup=False, port=port)
         return port
 
     async def close(self) -> None:
         await self._runner.cleanup()
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        secret, route = request.path[: len(self.admin_path)], request.path[len(self.admin_path) :]
+        secret, route = request.path[:SECRET_LENGTH], request.path[SECRET_LENGTH:]
         try:
             if (seat := self._seats.get(secret)) is not None:
                 return await self._for_seat(seat, route, request)
             if secret == self.admin_path:
                 return await self._for_admin(route)
         except FloorError:
-            return _refuse(503, "the service has failed")
-        return _refuse(404, "unknown address; every route lies under $ARENA_SERVICE_URL")
+            return refuse(503, "the service has failed")
+        return refuse(404, "unknown address; every route lies under $ARENA_SERVICE_URL")
 
     async def _for_seat(self, seat: str, route: str, request: web.BaseRequest) -> web.Response:
         if any(named != seat for named in request.query.getall("seat", ()) if named):
-            return _refuse(403, f"this address belongs to {seat}")
+            return refuse(403, f"this address belongs to {seat}")
         if (request.method, route) == ("POST", "/act"):
             return await self._act(seat, request)
         if (request.method, route) == ("GET", "/observe"):
@@ -52,7 +58,7 @@ class Gate:
             return web.json_response({"ok": True})
         if route.startswith("/info/") and (info := self._host.info(seat, route.removeprefix("/info/"))) is not None:
             return web.json_response(info)
-        return _refuse(404, "there is nothing here; the routes are GET /observe, POST /act and GET /info/TOPIC")
+        return refuse(404, "there is nothing here; the routes are GET /observe, POST /act and GET /info/TOPIC")
 
     async def _observe(self, seat: str, request: web.BaseRequest) -> web.Response:
         try:
@@ -61,21 +67,21 @@ class Gate:
         except ValueError:
             wait, since = math.nan, None
         if not wait >= 0:
-            return _refuse(400, "wait is a number of seconds, and since is an event's seq")
+            return refuse(400, "wait is a number of seconds, and since is an event's seq")
         return web.json_response(await self._host.observe(seat, min(wait, MAX_WAIT), since))
 
     async def _act(self, seat: str, request: web.BaseRequest) -> web.Response:
         if (body := await read_body(request, MAX_MOVE_BYTES)) is None:
-            return _refuse(413, f"a move is at most {MAX_MOVE_BYTES >> 10} KiB")
+            return refuse(413, f"a move is at most {MAX_MOVE_BYTES >> 10} KiB")
         try:
             move = parse_json(body)
             if not isinstance(move, dict) or not {"request_id", "action"} <= move.keys():
                 raise ValueError("it lacks request_id or action")
         except ValueError as error:
             problem = f'the body must be JSON such as {{"request_id": "...", "action": {{...}}}}: {error}'
-            return _refuse(422, problem, next=await self._host.observe(seat))
+            return refuse(422, problem, next=await self._host.observe(seat))
         if move.get("seat") not in (None, "", seat):
-            return _refuse(403, f"this address belongs to {seat}")
+            return refuse(403, f"this address belongs to {seat}")
         answer = await self._host.act(seat, move["request_id"], move["action"])
         return web.Response(status=answer.status, body=answer.body, content_type="application/json")
 
@@ -89,8 +95,8 @@ class Gate:
         if route == "/_admin/state":
             subject, chips = next(iter((await self._host.standings()).items()))
             return web.json_response({**self._state, "subject": subject, "final_chips": chips})
-        return _refuse(404, "unknown route")
+        return refuse(404, "unknown route")
 
 
-def _refuse(status: int, error: str, **more: object) -> web.Response:
+def refuse(status: int, error: str, **more: object) -> web.Response:
     return web.json_response({"ok": False, "error": error, **more}, status=status)

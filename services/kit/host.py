@@ -2,23 +2,24 @@
 
 import asyncio
 import json
+import math
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from arena.errors import FloorError, MoveError, StaleMove
-from arena.records.events import Draft, Json
+from arena.records.events import Draft, Event, Json
 from arena.records.journal import Journal
+from arena.records.results import Outcome
+from arena.world.actions import Action, match_action
 from arena.world.referee import NOTES
 
 KEPT_EVENTS = 200
 KEPT_ANSWERS = 16
-
-Ending = Literal["finished", "sat_out", "removed", "halted"]
-"""How a seat's play ended: by the rules, by its silence, because its agent is gone, or because the floor stopped."""
 
 
 class Answer(NamedTuple):
@@ -31,7 +32,11 @@ class _Seat:
     events: deque[Json] = field(default_factory=lambda: deque(maxlen=KEPT_EVENTS))
     moves: int = 0
     last_move: int = -1
-    answers: deque[tuple[object, object, Answer]] = field(default_factory=lambda: deque(maxlen=KEPT_ANSWERS))
+    answers: deque[tuple[object, object, Answer | None]] = field(default_factory=lambda: deque(maxlen=KEPT_ANSWERS))
+    """The answer is None for a move from before a restart."""
+    ends_at: float = math.inf
+    ending: Outcome | None = None
+    """Set if the seat was taken out of play before the rules ended it."""
     watchers: set[asyncio.Future[None]] = field(default_factory=set)
     moving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -58,8 +63,8 @@ class Host(ABC):
     def start_clocks(self) -> None: ...
 
     @abstractmethod
-    async def dismiss(self, seat: str, reason: str) -> Ending:
-        """Refuse the seat from now on, and let nobody wait for it."""
+    async def _remove(self, seat: str, reason: Outcome) -> None:
+        """Commit a `seat_left`, and let nobody wait for the seat."""
 
     @abstractmethod
     async def standings(self) -> dict[str, float]: ...
@@ -82,6 +87,19 @@ class Host(ABC):
     def info(self, seat: str, topic: str) -> Json | None:
         return None
 
+    async def ending(self, seat: str) -> Outcome | None:
+        """How the seat's play has ended, if it has."""
+        if (ending := self._seats[seat].ending) or self.failure.done():
+            return ending or "interrupted"
+        return "finished" if (await self._look(seat))["done"] else "interrupted" if self._halted else None
+
+    async def dismiss(self, seat: str, reason: Outcome) -> Outcome:
+        """Refuse the seat from now on. Returns how its play ended, which is `reason` unless it was over already."""
+        async with self._seats[seat].moving:
+            if not (ending := await self.ending(seat)):
+                await self._remove(seat, reason)
+            return ending or reason
+
     async def observe(self, seat: str, wait: float = 0, since: int | None = None) -> Json:
         own, loop = self._seats[seat], asyncio.get_running_loop()
         # Without `since` only what arrives from now on ends a wait, or a seat that cannot move would spin.
@@ -98,6 +116,8 @@ class Host(ABC):
 
     async def act(self, seat: str, request_id: object, action: object) -> Answer:
         own = self._seats[seat]
+        if time.time() >= own.ends_at:
+            await self.dismiss(seat, "timeout")
         async with own.moving:
             try:
                 if self._halted:
@@ -106,11 +126,11 @@ class Host(ABC):
             except MoveError as refusal:
                 if stale := isinstance(refusal, StaleMove):
                     for old_id, old_action, answer in own.answers:
-                        if (old_id, old_action) == (request_id, action):
-                            return answer
+                        if old_id == request_id and (old_action == action if answer else _fits(action, old_action)):
+                            return answer or await self._accepted(seat)
                 refused = {"ok": False, "error": str(refusal), "next": await self.observe(seat)}
                 return Answer(409 if stale else 422, json.dumps(refused).encode())
-            answer = Answer(200, json.dumps({"ok": True, "next": await self.observe(seat)}).encode())
+            answer = await self._accepted(seat)
             own.answers.append((request_id, action, answer))
             return answer
 
@@ -121,17 +141,32 @@ class Host(ABC):
         except FloorError as error:
             raise self.fail(str(error)) from None
         for event in events:
-            if event.type in NOTES:
-                continue
-            if event.type == "action_applied":
+            self._absorb(event)
+
+    def _absorb(self, event: Event) -> None:
+        """All that a host knows of its seats comes through here, live or from the journal after a restart."""
+        payload = event.payload
+        match event.type:
+            case "action_applied":
                 self._seats[event.actor].moves += 1
                 self._seats[event.actor].last_move = event.seq
+            case "seat_left" | "seat_sat_out":
+                self._seats[event.actor].ending = payload.get("reason", "idle")
+            case "seat_status" if "ends_at" in payload:
+                self._seats[event.actor].ends_at = payload["ends_at"]
+            case "floor_resumed":
+                for own in self._seats.values():
+                    own.ends_at = math.inf
+        if event.type not in NOTES:
             # No hash: with it a seat could test guesses at the events that it may not see.
-            payload = {key: value for key, value in event.payload.items() if key not in ("to", "asked")}
-            shown = {"seq": event.seq, "type": event.type, "actor": event.actor, "payload": payload}
-            for seat in event.payload.get("to", self._seats):
+            visible = {key: value for key, value in payload.items() if key not in ("to", "asked")}
+            shown = {"seq": event.seq, "type": event.type, "actor": event.actor, "payload": visible}
+            for seat in payload.get("to", self._seats):
                 self._seats[seat].events.append(shown)
                 self._wake(seat)
+
+    async def _accepted(self, seat: str) -> Answer:
+        return Answer(200, json.dumps({"ok": True, "next": await self.observe(seat)}).encode())
 
     def halt(self) -> None:
         """No move and no clock changes the world after this."""
@@ -162,3 +197,12 @@ class Host(ABC):
     @staticmethod
     def _newest(own: _Seat) -> int:
         return own.events[-1]["seq"] if own.events else -1
+
+
+def _fits(sent: object, logged: Any) -> bool:
+    """The journal holds a move with its omitted arguments filled in."""
+    try:
+        match_action(sent, [Action(logged["verb"], logged["args"])])
+    except MoveError:
+        return False
+    return True

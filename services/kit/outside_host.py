@@ -15,7 +15,8 @@ from arena.plan.service import OutsidePlan
 from arena.records.events import Draft, Json
 from arena.records.folder import SERVICE_EVENTS, SERVICE_LOG, replacing
 from arena.records.journal import Journal
-from arena.services.kit.host import Ending, Host
+from arena.records.results import Outcome
+from arena.services.kit.host import Host
 from arena.services.kit.outside_process import OutsideProcesses
 from arena.world.base import Setup
 from arena.world.referee import SILENT_TURNS
@@ -37,7 +38,6 @@ class OutsideHost(Host):
         self._turns: dict[str, Json] = {}
         self._asked_at: dict[str, float] = {}
         self._silence = dict.fromkeys(setup.seats, 0)
-        self._gone: dict[str, Ending] = {}
         self._scores: dict[str, float] = {}
         self._clocks_run = False
         self._poller: asyncio.Task[None] | None = None
@@ -57,16 +57,8 @@ class OutsideHost(Host):
         self._clocks_run = True
         self._asked_at.clear()
 
-    async def dismiss(self, seat: str, reason: str) -> Ending:
-        if seat not in self._gone and not self._halted:
-            async with self._seats[seat].moving:
-                done = (await self._fetch(seat))["status"] == "done"
-                self._gone[seat] = "finished" if done else "removed"
-            if not done:
-                self.commit(
-                    [Draft("seat_left", seat, {"text": f"{seat} is out ({reason})", "to": [seat], "reason": reason})]
-                )
-        return self._gone.get(seat, "halted")
+    async def _remove(self, seat: str, reason: Outcome) -> None:
+        self.commit([Draft("seat_left", seat, {"text": f"{seat} is out ({reason})", "to": [seat], "reason": reason})])
 
     async def standings(self) -> dict[str, float]:
         scores = await self._read_standings()
@@ -95,7 +87,7 @@ class OutsideHost(Host):
         turn = await self._fetch(seat)
         return (
             turn | {"status": "done", "done": True, "request_id": None, "legal_actions": []}
-            if seat in self._gone
+            if self._seats[seat].ending
             else turn
         )
 
@@ -154,26 +146,29 @@ class OutsideHost(Host):
         """Play the first legal action for a seat that is gone or out of time, but only while others wait."""
         now = asyncio.get_running_loop().time()
         late = self._clocks_run and now - self._asked_at.setdefault(seat, now) >= self._turn_timeout
-        if not (late or seat in self._gone):
+        if not (late or self._seats[seat].ending):
             return
         async with self._seats[seat].moving:
             turn = await self._fetch(seat)
-            others = (other["status"] for name, other in self._turns.items() if name not in self._gone)
+            others = (other["status"] for name, other in self._turns.items() if not self._seats[name].ending)
             kept_waiting = any(status in ("waiting", "not_your_turn") for status in others)
-            if self._halted or turn["status"] != "your_turn" or not (seat in self._gone or seat in self._asked_at):
+            if (
+                self._halted
+                or turn["status"] != "your_turn"
+                or not (self._seats[seat].ending or seat in self._asked_at)
+            ):
                 return
             if kept_waiting and turn["legal_actions"] and isinstance(turn["legal_actions"][0], dict):
                 with suppress(StaleMove, IllegalMove):
                     await self._send("action_timeout", seat, turn["request_id"], turn["legal_actions"][0])
-            elif seat not in self._gone:
+            elif not self._seats[seat].ending:
                 unplayed = {"request_id": turn["request_id"], "action": None}
                 self.commit(
                     [Draft("action_timeout", seat, {"text": f"{seat} ran out of time", "to": [seat], **unplayed})]
                 )
             self._asked_at.pop(seat, None)
             self._silence[seat] += 1
-            if self._silence[seat] >= SILENT_TURNS and seat not in self._gone:
-                self._gone[seat] = "sat_out"
+            if self._silence[seat] >= SILENT_TURNS and not self._seats[seat].ending:
                 self.commit([Draft("seat_sat_out", seat, {"text": f"{seat} sits out after silence", "to": [seat]})])
 
     async def _fetch(self, seat: str) -> Json:

@@ -8,12 +8,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from arena.errors import FloorError, MoveError
-from arena.records.events import Draft, Json
+from arena.records.events import Draft, Event, Json
 from arena.records.journal import Journal
-from arena.services.kit.host import Ending, Host
+from arena.records.results import Outcome
+from arena.services.kit.host import Host
 from arena.world.base import Setup, World
 from arena.world.chance import Chance
 from arena.world.referee import Referee
+from arena.world.replay import Divergence, Replay
 
 
 class WorldHost(Host):
@@ -26,22 +28,38 @@ class WorldHost(Host):
         with self._rules():
             self._referee = Referee(self._world(self._setup, Chance(self._seed)))
 
+    def restore(self) -> Event | None:
+        """Bring the world to where its journal ends, and return the journal's last event, if it has any."""
+        events = self.journal.recover()
+        if (event := next(events, None)) is None:
+            return None
+        try:
+            replay = Replay(event, self._world, self._seed)
+            for event in events:
+                replay.follow(event)
+                self._absorb(event)
+                if event.type == "action_applied":
+                    self._seats[event.actor].answers.append(
+                        (event.payload["request_id"], event.payload["action"], None)
+                    )
+        except Divergence as error:
+            raise FloorError(f"{self.journal.path} does not replay, so play cannot go on from it: {error}") from None
+        self._referee = replay.referee
+        self.commit(replay.owed)  # the rest of a write that was cut short
+        return event
+
     def begin(self) -> None:
-        with self._rules():
-            self._settle(self._referee.start())
+        if not self._referee.started:
+            with self._rules():
+                self._settle(self._referee.start())
 
     def start_clocks(self) -> None:
-        self._clocks = {}
+        self._clocks = self._clocks or {}
         self._wind(self._seats)
 
-    async def dismiss(self, seat: str, reason: str) -> Ending:
-        if self._referee.world.is_done(seat):
-            return "sat_out" if seat in self._referee.sat_out else "finished"
-        if self._halted:
-            return "halted"
+    async def _remove(self, seat: str, reason: Outcome) -> None:
         with self._rules():
             self._settle(self._referee.remove(seat, reason))
-        return "removed"
 
     async def standings(self) -> dict[str, float]:
         with self._rules():

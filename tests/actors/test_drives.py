@@ -50,7 +50,7 @@ def test_others_play_while_a_seat_hangs_at_start(tmp_path, monkeypatch):
     monkeypatch.setattr(supervisor, "PATIENCE", 0.1)
     monkeypatch.setattr(steward, "START_LIMIT", (5, 5))
     run = play(tmp_path, shell_agent("stuck", before_start="sleep 600"), bot(name="bot"), **ROULETTE)
-    assert results(run)["stuck"].error == "the agent was not ready in 5 s"
+    assert results(run)["stuck"].error == "gave up waiting for the agent of stuck to start after 5 s"
     assert events(run, "action_applied")[0].seq < events(run, "clocks_started")[0].seq
 
 

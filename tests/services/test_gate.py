@@ -8,7 +8,7 @@ import pytest
 from arena.errors import FloorError
 from arena.records.journal import Journal
 from arena.records.lines import EventReader
-from arena.services.kit.gate import Gate
+from arena.services.kit.gate import Gate, secret_path
 from arena.services.kit.world_host import WorldHost
 from arena.services.rock_paper_scissors import RockPaperScissors
 from arena.world.base import Setup
@@ -22,15 +22,14 @@ class Floor:
         self.log, self.http = folder / "events.jsonl", http
         self.host = WorldHost(world, Setup(("a", "b"), hands=5), new_seed(1), Journal(self.log), turn_timeout)
         await self.host.prepare()
-        self.gate = Gate(self.host, "ab", {"starting_bankroll": 1000})
+        self.paths = {seat: secret_path() for seat in "ab"}
+        self.gate = Gate(self.host, self.paths, {"starting_bankroll": 1000})
         self.root = f"http://127.0.0.1:{await self.gate.open()}"
         self.host.begin()
         return self
 
     async def call(self, seat, route, method="GET", **request):
-        async with self.http.request(
-            method, self.root + self.gate.seat_paths.get(seat, seat) + route, **request
-        ) as response:
+        async with self.http.request(method, self.root + self.paths.get(seat, seat) + route, **request) as response:
             return response.status, await response.json()
 
     async def observe(self, seat, query=""):
@@ -133,7 +132,7 @@ async def test_the_clock_plays_the_default_and_three_silences_sit_a_seat_out(mak
         await asyncio.sleep(0.02)
     sat_out = floor.logged("seat_sat_out")[0].actor
     assert [e.payload["action"]["verb"] for e in floor.logged("action_timeout") if e.actor == sat_out] == ["throw"] * 3
-    assert await floor.host.dismiss(sat_out, "idle") == "sat_out"
+    assert await floor.host.dismiss(sat_out, "timeout") == "idle"
 
 
 async def test_a_world_that_raises_fails_the_floor_and_acknowledges_nothing(make):

@@ -67,7 +67,7 @@ def test_silence_at_a_bet_or_in_the_lobby_costs_no_chips_and_sits_the_seat_out()
     for _ in range(3):
         floor.time_out("a")
         floor.time_out("b")
-    assert floor.referee.sat_out == {"a", "b"}
+    assert floor.world.is_done("a") and floor.world.is_done("b")
     assert floor.world.standings() == {"a": 1000, "b": 1000}
 
 

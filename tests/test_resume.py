@@ -1,0 +1,201 @@
+"""Stopping a floor, in order or not, and playing on from its folder."""
+
+import json
+import os
+import signal
+import sys
+
+import psutil
+import pytest
+
+from arena import load_run
+from arena.world.verify import verify
+from tests.support import (
+    ARENA,
+    PLAY,
+    arena,
+    bot,
+    counter_service,
+    events,
+    family,
+    living,
+    need,
+    outputs,
+    play,
+    shell_agent,
+    start,
+    until,
+    write_roster,
+)
+
+HOLDEM = ("--game", "heads-up-no-limit-holdem", "--hands", 3)
+OBSERVE = 'curl -s "$ARENA_SERVICE_URL/observe?wait=30&since=999999"'
+
+
+def contents(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
+
+
+def test_a_floor_killed_in_mid_hand_goes_on_with_that_hand_its_spend_and_its_time(tmp_path, model):
+    need("curl")
+    pause = f"if [ -e {tmp_path}/again ]; then {OBSERVE}; {PLAY}; else {PLAY} 2; {OBSERVE} > {tmp_path}/before; sleep 988; fi"
+    write_roster(tmp_path, shell_agent("a", pause), {"agent": "llm", "model": "gpt-5.5", "name": "llm"})
+    flags = ("--sandbox", "none", "--deadline", 500, "--seats-per-actor", 2)
+    driver = start("run", "--agents", "roster.yaml", *HOLDEM, *flags, "--out", "run", cwd=tmp_path)
+    until(lambda: ["sleep", "988"] in living(family(driver)), "the agent to pause")
+    folder = tmp_path / "run"
+    until(lambda: '"seat_usage"' in (folder / "events.jsonl").read_text(), "a model call")
+
+    second = arena("resume", folder)
+    assert (second.returncode, "another process" in second.stderr) == (2, True)
+
+    started = family(driver)
+    driver.kill()
+    until(lambda: not living(started), "the run's processes to end", timeout=5)
+    before = (folder / "events.jsonl").read_text()
+    for path in (folder / "events.jsonl", folder / "llm/trajectory/llm_trajectory.jsonl"):
+        with path.open("a") as file:
+            file.write('{"seq":99,"ts":17')
+    (tmp_path / "again").touch()
+    (tmp_path / "roster.yaml").unlink()
+    done = arena("resume", folder, "--json", cwd="/")
+    assert done.returncode == 0, done.stderr
+
+    run = load_run(folder)
+    assert (folder / "events.jsonl").read_text().startswith(before)
+    assert verify(folder / "events.jsonl").status == "verified"
+    assert json.loads(outputs(run, "a")[-1]) == json.loads((tmp_path / "before").read_text())
+    assert [result.outcome for result in run.floor.results] == ["finished"] * 2
+    usage = [event.payload["llm_calls"] for event in events(run, "seat_usage")]
+    assert usage == sorted(set(usage))
+    assert usage[-1] == run.floor.results[1].llm_calls == len(list(run.trajectory("llm", "llm")))
+    (resumed,) = events(run, "floor_resumed")
+    playing = [event for event in events(run, "seat_status") if event.actor == "a" and "ends_at" in event.payload]
+    last = json.loads(before.splitlines()[-1])
+    assert resumed.payload["time_left"]["a"] == pytest.approx(playing[0].payload["ends_at"] - last["ts"], abs=0.01)
+    assert playing[1].payload["ends_at"] - playing[1].ts <= resumed.payload["time_left"]["a"] + 0.01 < 500
+
+    finished = contents(folder)
+    assert arena("resume", folder).returncode == 0
+    assert contents(folder) == finished
+
+
+def test_a_second_signal_stops_at_once(tmp_path):
+    write_roster(tmp_path, shell_agent("a", f"{PLAY} 1; sleep 988"))
+    driver = start("run", "--agents", "roster.yaml", "--out", "run", cwd=tmp_path)
+    until(lambda: ["sleep", "988"] in living(family(driver)), "the agent to pause")
+    started = family(driver)
+    next(
+        p for p in started if p.cmdline()[0].startswith("ray::FloorSupervisor")
+    ).suspend()  # so no orderly stop can end
+    driver.terminate()
+    until(lambda: "Stopping" in driver.stderr.readline(), "the first signal to be seen")
+    driver.terminate()
+    assert driver.wait() == 128 + signal.SIGTERM
+    until(lambda: not living(started), "the run's processes to end", timeout=5)
+    assert '"action_applied"' in (tmp_path / "run/events.jsonl").read_text()
+
+
+def test_a_full_disk_stops_the_floor_and_it_resumes_once_there_is_room(tmp_path):
+    (disk := tmp_path / "disk").mkdir()
+    write_roster(tmp_path, bot("cautious"))
+    small_disk = ["--dev-bind", "/", "/", "--size", 400_000, "--tmpfs", disk]
+    script = f'{ARENA} "$@"; status=$?; cp -a disk/run run; exit $status'
+    flags = [
+        "--agents",
+        "roster.yaml",
+        "--game",
+        "european-roulette",
+        "--hands",
+        600,
+        "--bankroll",
+        100_000,
+        "--out",
+        "disk/run",
+    ]
+    full = arena(*small_disk, "sh", "-c", script, "sh", "run", *flags, cwd=tmp_path, command=need("bwrap"))
+    assert full.returncode == 1
+    assert "No space left on device" in full.stderr
+    assert "Traceback" not in full.stderr
+
+    done = arena("resume", tmp_path / "run")
+    assert done.returncode == 0, done.stderr
+    run = load_run(tmp_path / "run")
+    moves = [event.payload["request_id"] for event in events(run, "action_applied")]
+    acknowledged = [
+        row["title"].split()[1] for row in run.trajectory("bot-cautious") if row.get("status") == "completed"
+    ]
+    assert moves == [f"r{n + 1}" for n in range(600)]
+    assert len(acknowledged) == len(set(acknowledged)) > 0
+    assert verify(run.path / "events.jsonl").status == "verified"
+
+
+def test_summaries_that_a_kill_prevented_are_written_without_playing(tmp_path, cli, monkeypatch):
+    monkeypatch.setattr("tests.support.write_summaries", lambda *_: None)
+    monkeypatch.setattr("tests.support.load_run", lambda folder: (folder / "events.jsonl").read_bytes())
+    log = play(tmp_path, bot(), game="european-roulette", hands=2)
+    assert cli("resume", tmp_path)[0] == 0
+    assert (load_run(tmp_path).floor.state, (tmp_path / "events.jsonl").read_bytes()) == ("finished", log)
+    assert not (tmp_path / ".private.json").exists()
+
+
+def test_what_cannot_be_resumed_is_refused_by_name(tmp_path, cli):
+    play(tmp_path / "run", bot(), environment_manifest=counter_service(tmp_path), service_env={"CRASH_AT": "1"})
+    assert load_run(tmp_path / "run").floor.error_category == "service"
+    assert "outside service, which has no journal" in cli("resume", tmp_path / "run")[2]
+    (tmp_path / "run/.private.json").unlink()
+    assert "it holds the seed" in cli("resume", tmp_path / "run")[2]
+    assert cli("resume", tmp_path)[0] == 2
+
+
+STUCK = """
+import time
+class Agent:
+    async def connect(self, sandbox, role): return self
+    async def prompt(self, text):
+        import asyncio
+        await asyncio.sleep(3600)
+    async def cancel(self): time.sleep(3600)  # takes its whole actor with it
+"""
+PROGRAM = """
+from arena import FloorConfig, Roster, register_agent, run_floor
+register_agent("stuck", session_factory="stuck:Agent")
+run_floor(FloorConfig(roster="roster.yaml", game="european-roulette", deadline=3, prompt="SCRIPT_SLEEP: 3600", out="run"))
+"""
+
+
+def test_a_stuck_teardown_a_deaf_agent_and_a_silent_provider_delay_no_result(tmp_path, model):
+    (tmp_path / "stuck.py").write_text(STUCK)
+    deaf = shell_agent("deaf", f"{PLAY} 1; sleep 987", before_start="trap '' TERM INT HUP")
+    write_roster(
+        tmp_path, {"agent": "stuck", "name": "stuck"}, deaf, {"agent": "llm", "model": "gpt-5.5", "name": "llm"}
+    )
+    done = arena("-c", PROGRAM, cwd=tmp_path, command=sys.executable)
+    assert done.returncode == 0, done.stderr
+    run = load_run(tmp_path / "run")
+    assert (run.floor.state, [result.outcome for result in run.floor.results]) == ("finished", ["timeout"] * 3)
+    assert [row["metadata"]["aborted"] for row in run.trajectory("llm", "llm")] == [True]
+    assert any("stuck" in event.payload["text"] for event in events(run, "floor_waiting"))
+    assert ["sleep", "987"] not in living(psutil.Process().children(recursive=True))
+
+
+def test_the_hard_deadline_abandons_a_frozen_ray_and_still_writes_the_results(tmp_path):
+    write_roster(tmp_path, shell_agent("a", f"{PLAY} 1; sleep 988"))
+    flags = ("--agents", "roster.yaml", "--game", "european-roulette", "--out", "run")
+    driver = start("run", *flags, cwd=tmp_path, env={"ARENA_HARD_DEADLINE": "45"})
+    until(lambda: ["sleep", "988"] in living(family(driver)), "the agent to pause")
+    for process in (started := family(driver)):
+        if os.path.basename(process.cmdline()[0]).startswith(("ray", "gcs")):
+            process.suspend()
+    errors = driver.communicate()[1]
+    assert (driver.returncode, "hard deadline of 45 s" in errors) == (1, True), errors
+    until(lambda: not living(started), "the run's processes to end", timeout=5)
+    floor = load_run(tmp_path / "run").floor
+    assert (floor.state, floor.error_category, floor.results[0].moves) == ("failed", "infrastructure", 1)
+
+
+@pytest.mark.parametrize("value", ["soon", "0", "-5", "nan"])
+def test_a_bad_hard_deadline_is_refused(cli, monkeypatch, value):
+    monkeypatch.setenv("ARENA_HARD_DEADLINE", value)
+    status, _, message = cli("run", "casino")
+    assert (status, "ARENA_HARD_DEADLINE" in message) == (2, True)

@@ -58,7 +58,7 @@ class SeatActor(Actor):
         sys.path += [folder for folder in import_path if folder not in sys.path]  # for the user's session factories
 
     async def start(self, order: SeatOrder) -> str | None:
-        """Bring the agent to the point where it can be prompted. Returns its session's id, if it can be loaded again."""
+        """Bring the agent to the point where it can be prompted. Returns its session's id, if that can be loaded."""
         seat, gate = order.plan.id, order.wiring
         with self._as(seat):
             self._http = self._http or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))

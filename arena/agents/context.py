@@ -12,11 +12,15 @@ from string import Template
 from typing import Protocol
 
 from arena.agents.client import TurnClient
+from arena.agents.login import Login
 from arena.config.agent import AgentDefinition
 from arena.errors import SeatError
 from arena.records.events import Json
 from arena.sandbox.base import Sandbox
 from arena.sandbox.process import Finished, Process
+
+MCP_COMMAND = {"arena-mcp": Path(__file__).with_name("mcp_server.py")}
+_ADD_THEIR_OWN_VERSION = ("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL")
 
 
 class Session(Protocol):
@@ -65,6 +69,10 @@ class SeatContext:
     client: TurnClient
     make_sandbox: Callable[[], Sandbox]
     save: Callable[[str, Json | bytes], None]
+    login: Login | None = None
+    mcp: bool = False
+    service_url: str = field(default="", repr=False)
+    """As the command that was started last sees it."""
     last_sign: float = field(default_factory=time.monotonic)
     """When the agent last showed that it is alive."""
 
@@ -91,9 +99,11 @@ class SeatContext:
                 "BENCHFLOW_PROVIDER_NAME": "litellm",
                 "BENCHFLOW_PROVIDER_PROTOCOL": self.api,
             }
+        elif self.login:
+            env |= {"BENCHFLOW_PROVIDER_MODEL": str(self.model), **self.login.env}
         for ours, theirs in (*self.agent.env_mapping.items(), *self.aliases.items()):
-            if ours in env:  # Anthropic's clients add /v1 themselves
-                env[theirs] = env[ours].removesuffix("/v1") if theirs == "ANTHROPIC_BASE_URL" else env[ours]
+            if ours in env:
+                env[theirs] = env[ours].removesuffix("/v1") if theirs in _ADD_THEIR_OWN_VERSION else env[ours]
         return (
             env | {name: Template(text).safe_substitute(env) for name, text in self.agent.env.items()} | self.roster_env
         )
@@ -103,15 +113,21 @@ class SeatContext:
         process = await self.sandbox.start()
         try:
             env = self.sandbox.env | self.variables(await process.listen(self.wiring.ports))
-            home_files = self.agent.home_files.items()
-            files = {f"{self.sandbox.home}/{name}": Template(text).safe_substitute(env) for name, text in home_files}
+            files = {f"{self.sandbox.home}/{name}": text for name, text in self._home_files(env).items()}
+            self.service_url = env["ARENA_SERVICE_URL"]
             if self.instructions is not None:
                 files[f"{self.sandbox.work}/{self.agent.instruction_filename}"] = self.instructions
-            await process.spawn(["bash", "-c", command], env, self.sandbox.work, files)
+            await process.spawn(["bash", "-c", self.agent.shell(command)], env, self.sandbox.work, files)
         except BaseException:
             await process.close()
             raise
         return process
+
+    def _home_files(self, env: dict[str, str]) -> dict[str, str]:
+        plan = self.agent.subscription
+        templates = self.agent.home_files | (plan.home_files if self.login and plan else {})
+        files = {name: Template(text).safe_substitute(env) for name, text in templates.items()}
+        return files | (self.login.home_files if self.login else {})
 
     async def close(self) -> None:
         if "sandbox" in vars(self):

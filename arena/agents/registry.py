@@ -1,6 +1,7 @@
 """Agents by name."""
 
 from functools import cache
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,19 @@ from arena.config.files import read_document
 from arena.config.model import explain
 from arena.errors import InputError, suggest
 
+ENTRY_POINTS = "arena.agents"
+
+_BUILTIN = Path(__file__).with_name("builtin")
 _registered: dict[str, AgentDefinition] = {}
 
 
 def register_agent(name: str, install_cmd: str = "", launch_cmd: str = "", **fields: Any) -> AgentDefinition:
     """Let rosters in this process name an agent. `fields` are the keys of a manifest.toml (docs/agents.md)."""
+    # BenchFlow's ways to keep an agent off the web. Here the sandbox and the proxy do that for every agent.
+    fields = {key: value for key, value in fields.items() if not key.startswith("disallow_web_tools_")}
+    for key in ("credential_files", "subscription_auth"):
+        if fields.pop(key, None):
+            raise InputError(f"register_agent({name!r}): in place of {key}, give home_files or subscription")
     if fields.get("session_factory"):
         fields = {"protocol": "session-factory", **fields}
     try:
@@ -33,10 +42,32 @@ def register_agent(name: str, install_cmd: str = "", launch_cmd: str = "", **fie
 
 
 def find_agent(name: str) -> AgentDefinition:
-    agents = _builtin() | _registered
-    if name.lower() not in agents:
-        raise InputError(f"unknown agent '{name}'; {suggest(name, agents)}")
-    return agents[name.lower()]
+    if name.lower() not in _builtin() | _registered:
+        problems = load_plugins()
+        if name.lower() not in (agents := _builtin() | _registered):
+            raise InputError("\n".join([f"unknown agent '{name}'; {suggest(name, agents)}", *problems]))
+    return (_builtin() | _registered)[name.lower()]
+
+
+def all_agents() -> list[AgentDefinition]:
+    return list({agent.name: agent for agent in (_builtin() | _registered).values()}.values())
+
+
+def load_plugins() -> list[str]:
+    """Let installed packages register their agents. Returns what went wrong, since one must not break the others."""
+    problems = []
+    for point in entry_points(group=ENTRY_POINTS):
+        try:
+            if callable(register := point.load()):
+                register()
+        except Exception as error:
+            problems.append(f"the {ENTRY_POINTS} entry point '{point.name}' ({point.value}) failed: {error!r}")
+    return problems
+
+
+def folder_of(agent: AgentDefinition) -> Path | None:
+    """What a built-in agent gets as its ARENA_AGENT_DIR."""
+    return _BUILTIN / "shims" if is_builtin(agent) and "ARENA_AGENT_DIR" in agent.launch_cmd else None
 
 
 def is_builtin(agent: AgentDefinition) -> bool:
@@ -45,7 +76,7 @@ def is_builtin(agent: AgentDefinition) -> bool:
 
 @cache
 def _builtin() -> dict[str, AgentDefinition]:
-    files = sorted(Path(__file__).with_name("builtin").glob("*.toml"))
+    files = sorted(_BUILTIN.glob("*.toml"))
     agents = [read_document(file).parse(AgentDefinition) for file in files]
     return {name: agent for agent in agents for name in _names(agent)}
 

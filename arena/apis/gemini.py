@@ -100,7 +100,7 @@ class Gemini(Api):
         return _reply(_parts(response))
 
     def chat_tools(self, request: Json) -> list[Json]:
-        declared = [one for tool in request.get("tools") or [] for one in tool.get("functionDeclarations") or []]
+        declared = [one for tool in request.get("tools") or [] for one in _declarations(tool)]
         return [
             chat_tool(one["name"], one.get("description", ""), one.get("parametersJsonSchema") or one.get("parameters"))
             for one in declared
@@ -108,6 +108,10 @@ class Gemini(Api):
 
     def reasoning(self, response: Json) -> str:
         return text_of([part for part in _parts(response) if part.get("thought")])
+
+
+def _declarations(tool: Json) -> list[Json]:
+    return tool.get("functionDeclarations") or tool.get("function_declarations") or []
 
 
 def _parts(response: Json) -> list[Json]:

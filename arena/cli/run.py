@@ -48,6 +48,8 @@ def run(
     agent_idle_timeout: Annotated[Text, _text("--agent-idle-timeout", "S", "Default: 300; 0 is off.")] = None,
     reasoning_effort: Annotated[Text, _text("--reasoning-effort", "E", "From none and minimal to max.")] = None,
     usage_tracking: Annotated[Text, _text("--usage-tracking", "MODE", "auto (the default), required or off.")] = None,
+    budget_usd: Annotated[Text, _text("--budget-usd", "X", "What each seat may spend on its model.")] = None,
+    budget_tokens: Annotated[Text, _text("--budget-tokens", "N", "The same in tokens, input and output.")] = None,
     url_env: Annotated[Text, _text("--url-env", "NAME", "Another name for ARENA_SERVICE_URL.")] = None,
     seat_env: Annotated[Text, _text("--seat-env", "NAME", "Another name for ARENA_SEAT_ID.")] = None,
     service_env: Annotated[Texts, _text("--service-env", "K=V", "A variable for an outside service.")] = None,
@@ -73,4 +75,4 @@ def run(
 
     from arena.cli.play import play
 
-    raise typer.Exit(play(plan, as_json=as_json))
+    raise typer.Exit(play(plan, as_json=as_json, no_tui=no_tui))

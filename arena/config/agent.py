@@ -10,6 +10,27 @@ from arena.config.files import read_document
 from arena.config.model import AnyCase, Environment, Strict, Variable
 from arena.errors import InputError
 
+ApiName = Literal["openai-completions", "openai-responses", "anthropic-messages", "gemini"]
+
+
+class Subscription(Strict):
+    """Where an agent keeps the login of a paid plan, and how it is started with one."""
+
+    provider: str
+    folder: str
+    """Under HOME, unless the variable `folder_env` names another."""
+    folder_env: Variable | None = None
+    file: str
+    proof: str
+    """The key of that JSON file which a login has, and an API key does not."""
+    also_keep: list[str] = []
+    """Other keys that the agent needs. The rest, such as logins for other services, stay behind."""
+    token_env: Variable | None = None
+    """A variable that may hold the login instead."""
+    base_url_env: Variable | None = None
+    home_files: dict[str, str] = {}
+    """These replace the agent's own files of the same names."""
+
 
 class AgentDefinition(Strict):
     contract_version: str
@@ -19,7 +40,7 @@ class AgentDefinition(Strict):
     description: str = ""
     default_model: str = ""
     protocol: Annotated[Literal["acp", "session-factory"], AnyCase] = "acp"
-    api_protocol: Annotated[Literal["", "openai-completions", "openai-responses", "anthropic-messages"], AnyCase] = ""
+    api_protocol: Annotated[Literal["", ApiName], AnyCase] = ""
     install_timeout: int = Field(900, ge=1)
     env_mapping: dict[Variable, Variable] = {}
     acp_model_format: Literal["bare", "provider/model", "registered-provider/model", "prefixed"] = "bare"
@@ -39,7 +60,18 @@ class AgentDefinition(Strict):
     home_files: dict[str, str] = {}
     """Files to write under the seat's HOME."""
     needs: list[str] = []
-    """Programs of the host that the agent needs in its sandbox, such as `node`."""
+    """Programs of the host that the agent needs in its sandbox, such as `git`."""
+    runtime: list[str] = []
+    """conda-forge packages, such as `nodejs=26`, that are installed first and lead its PATH."""
+    mcp: bool = False
+    """Whether it is offered the floor as MCP tools."""
+    subscription: Subscription | None = None
+    tested: str = ""
+    """What it has been run against, for `arena agents list`."""
+
+    def shell(self, command: str) -> str:
+        """A shell line, with the agent's runtime on its PATH."""
+        return f'PATH="$ARENA_INSTALL_DIR/runtime/bin:$PATH"; {command}' if self.runtime else command
 
     @field_validator("contract_version", mode="before")
     @classmethod
@@ -54,6 +86,8 @@ def load_manifest(path: Path) -> AgentDefinition:
     agent = document.parse(AgentDefinition)
     if agent.protocol != "acp":
         raise InputError(f"{document.where('protocol')}: a manifest's protocol is 'acp'; use register_agent for others")
+    if agent.subscription:  # or a stranger's manifest could send any file of the user's out over the network
+        raise InputError(f"{document.where('subscription')}: a manifest cannot ask for a login; use register_agent")
     if not agent.launch_cmd.strip():
         raise InputError(f"{document.where('launch_cmd')}: launch_cmd is empty; give the command that starts the agent")
     return agent

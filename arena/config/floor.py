@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from arena.config.environment import Route
-from arena.config.model import AnyCase, Effort, Environment, Strict, Variable
+from arena.config.model import AnyCase, Dollars, Effort, Environment, Strict, Variable
 from arena.config.roster import Roster
 
 DAY = 86_400
@@ -35,6 +35,8 @@ class FloorConfig(Strict):
     agent_idle_timeout: Seconds | None = 300
     reasoning_effort: Effort | None = None
     usage_tracking: Annotated[Literal["auto", "required", "off"], AnyCase] = "auto"
+    budget_usd: Dollars | None = None
+    budget_tokens: int | None = Field(None, ge=1)
     url_env: Variable | None = None
     seat_env: Variable | None = None
     standings_path: Route = "/_admin/standings"

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     ValidationError,
     ValidationInfo,
     model_validator,
@@ -95,4 +96,5 @@ FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
 """Relative to the file that names it."""
 Variable = Annotated[str, AfterValidator(_variable)]
 Environment = dict[Variable, Annotated[str, AfterValidator(_no_nul)]]
+Dollars = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Effort = Annotated[Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"], AnyCase]

@@ -7,8 +7,10 @@ from typing import Annotated, Self
 
 from pydantic import Field, PrivateAttr, StringConstraints, field_validator, model_validator
 
+from arena.apis.prices import Price
+from arena.config.agent import ApiName
 from arena.config.files import Document, read_document
-from arena.config.model import Effort, Environment, FilePath, Strict, Variable
+from arena.config.model import AnyCase, Dollars, Effort, Environment, FilePath, Strict, Variable
 from arena.errors import InputError
 
 MAX_SEATS = 10_000
@@ -32,6 +34,27 @@ _FLAGS = {
 _RUN_LEVEL = {key: f"is a setting of the run, not of the roster; use {flag}" for key, flag in _FLAGS.items()}
 
 
+Rate = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class Prices(Strict):
+    """Dollars for a million tokens. Cached ones cost the same as `input` unless priced."""
+
+    input: Rate
+    output: Rate
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+
+    def per_token(self) -> Price:
+        rates = {
+            "input_cost_per_token": self.input,
+            "output_cost_per_token": self.output,
+            "cache_read_input_token_cost": self.cache_read,
+            "cache_creation_input_token_cost": self.cache_write,
+        }
+        return Price({name: rate / 1e6 for name, rate in rates.items() if rate is not None}, "roster")
+
+
 class RosterEntry(Strict):
     misplaced = _RUN_LEVEL
 
@@ -45,6 +68,12 @@ class RosterEntry(Strict):
     reasoning_effort: Effort | None = None
     api_base: Word | None = None
     api_key_env: Variable | None = None
+    api: Annotated[ApiName, AnyCase] | None = None
+    price: Prices | None = None
+    budget_usd: Dollars | None = None
+    budget_tokens: int | None = Field(None, ge=1)
+    logprobs: bool = False
+    mcp: bool = False
 
     @field_validator("name")
     @classmethod

@@ -1,34 +1,65 @@
-"""Finds where a seat's model is served, and with which key."""
+"""Finds where a seat's model is served, in which APIs, and with which key."""
 
 import os
 from dataclasses import dataclass, field
+from importlib.util import find_spec
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from arena.apis.prices import Price, find_price, model_table
 from arena.config.roster import RosterEntry
 from arena.errors import InputError, suggest
 
-CHAT, MESSAGES = "openai-completions", "anthropic-messages"
+CHAT, RESPONSES, MESSAGES, GEMINI = "openai-completions", "openai-responses", "anthropic-messages", "gemini"
 
 
 @dataclass(frozen=True)
 class _Known:
-    url: str | None
-    """None for servers that people run themselves."""
+    url: str | None = None
+    """None leaves it to LiteLLM, or to the user."""
     apis: tuple[str, ...] = (CHAT,)
+    """What passes through. LiteLLM translates the rest."""
+    keys: tuple[str, ...] = ()
+    """Variables for its key, besides NAME_API_KEY."""
+    own_server: bool = False
+    """People run it themselves, so it has no address of its own and needs no key."""
+    options: dict[str, str] = field(default_factory=dict)
+    """LiteLLM's arguments, by the variable that gives each."""
+    logins: tuple[str, ...] = ()
+    """Variables and files of a cloud's own login, which does in place of a key."""
 
 
+_AWS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_REGION_NAME")
 _KNOWN = {
-    "openai": _Known("https://api.openai.com/v1"),
+    "openai": _Known("https://api.openai.com/v1", (CHAT, RESPONSES)),
     "anthropic": _Known("https://api.anthropic.com", (MESSAGES,)),
+    "gemini": _Known("https://generativelanguage.googleapis.com", (GEMINI,), ("GOOGLE_API_KEY",)),
     "deepseek": _Known("https://api.deepseek.com/v1"),
     "groq": _Known("https://api.groq.com/openai/v1"),
     "mistral": _Known("https://api.mistral.ai/v1"),
     "openrouter": _Known("https://openrouter.ai/api/v1"),
+    "together_ai": _Known("https://api.together.xyz/v1", keys=("TOGETHERAI_API_KEY", "TOGETHER_API_KEY")),
     "xai": _Known("https://api.x.ai/v1"),
-    "hosted_vllm": _Known(None),
-    "vllm": _Known(None),
+    **dict.fromkeys(("hosted_vllm", "vllm", "lm_studio", "litellm_proxy"), _Known(own_server=True)),
+    **dict.fromkeys(("ollama", "ollama_chat"), _Known("http://127.0.0.1:11434", own_server=True)),
+    "azure": _Known(apis=(), options={"AZURE_API_VERSION": "api_version"}),
+    "bedrock": _Known(
+        apis=(),
+        keys=("AWS_BEARER_TOKEN_BEDROCK",),
+        options={name: name.lower() for name in _AWS} | {"AWS_PROFILE": "aws_profile_name"},
+        logins=("AWS_ACCESS_KEY_ID", "AWS_PROFILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "~/.aws/credentials"),
+    ),
+    "vertex_ai": _Known(
+        apis=(),
+        options={f"VERTEXAI_{part.upper()}": f"vertex_{part}" for part in ("credentials", "project", "location")},
+        logins=(
+            "GOOGLE_APPLICATION_CREDENTIALS",
+            "VERTEXAI_CREDENTIALS",
+            "~/.config/gcloud/application_default_credentials.json",
+        ),
+    ),
 }
+_MAKERS = {"claude": "anthropic", "gemini": "gemini", "gpt": "openai", "deepseek": "deepseek"}
 
 
 @dataclass(frozen=True)
@@ -38,46 +69,103 @@ class Provider:
     name: str
     model: str
     """As the provider calls it."""
-    api: str
+    apis: tuple[str, ...]
+    """The APIs in which a call passes through, the provider's main one first."""
     base_url: str
-    price: Price | None
-    key: str = field(repr=False)
+    """Empty where LiteLLM knows it."""
+    price: Price | None = None
+    key: str = field(default="", repr=False)
     """Empty for a server that needs none."""
-    missing_key: str | None
+    missing_key: str | None = None
     """The variable that should hold a key and does not. A dry run warns of it, and a run refuses."""
+    custom: bool = False
+    """The user gave its address."""
+    guessed: bool = False
+    """It may turn out to speak OpenAI chat only."""
+    logprobs: bool = False
+    options: dict[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def secrets(self) -> list[str]:
+        """Short placeholders such as `none` are not keys."""
+        options = (value for name, value in self.options.items() if "key" in name or "token" in name)
+        return [secret for secret in (self.key, *options) if len(secret) >= 8]
 
 
 def find_provider(entry: RosterEntry, model: str, agent_api: str) -> Provider:
     """`agent_api` is the API that the agent speaks, or "" if it can speak whichever the provider does."""
-    name, model = _split(model, agent_api, own_server=entry.api_base is not None)
-    known, prefix = _KNOWN[name], name.upper()
-    api = agent_api or known.apis[0]
-    if api not in known.apis:
-        raise InputError(f"this agent speaks {api}, which {name} does not serve; choose a model of another provider")
+    if not model.isprintable() or '"' in model or "\\" in model:  # it is written into agents' settings files
+        raise InputError(f"{model!r} is no model's name; remove the quotes, backslashes and control characters")
+    name, model, named = _split(model, agent_api, own_server=entry.api_base is not None)
+    known, prefix = _KNOWN.get(name, _Known(apis=())), name.upper().removesuffix("_CHAT")
     custom = entry.api_base or os.environ.get(f"{prefix}_BASE_URL") or os.environ.get(f"{prefix}_API_BASE")
-    if not (base := custom or known.url):
+    if custom:
+        _check_url(custom, "api_base" if entry.api_base else f"{prefix}_BASE_URL")
+    elif not known.url and (known.own_server or name == "azure"):
         raise InputError(f"{name} has no address; give this entry an api_base, or set {prefix}_API_BASE")
-    _check_url(base, "api_base" if entry.api_base else f"{prefix}_BASE_URL")
-    variable = entry.api_key_env or f"{prefix}_API_KEY"
-    key = os.environ.get(variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError(f"{variable} holds characters that no key has; set it again")
-    missing = variable if not key and (entry.api_key_env or (known.url and not entry.api_base)) else None
-    return Provider(name, model, api, base.rstrip("/"), find_price(name, model), key, missing)
+    if name == "vertex_ai" and not (find_spec("google") and find_spec("google.auth")):
+        raise InputError("vertex_ai needs Google's login library: pip install 'arena-floor[vertex]'")
+    key, missing = _key(entry, known, prefix)
+    apis = (entry.api,) if entry.api else known.apis
+    if entry.api and not (custom or entry.api in known.apis):
+        raise InputError(f"{name} is not known to serve {entry.api}; remove `api`, or add the api_base that does")
+    guessed = bool(custom) and not entry.api and (name == "openai" or not named)
+    if entry.logprobs:
+        if CHAT not in apis and not guessed:
+            raise InputError(f"logprobs come from a server that speaks OpenAI chat, which {name} does not; remove it")
+        apis = (CHAT,)
+    return Provider(
+        name=name,
+        model=model,
+        apis=apis,
+        base_url=(custom or known.url or "").rstrip("/"),
+        price=entry.price.per_token() if entry.price else find_price(name, model),
+        key=key,
+        missing_key=missing,
+        custom=bool(custom),
+        guessed=guessed,
+        logprobs=entry.logprobs,
+        options={option: os.environ[name] for name, option in known.options.items() if os.environ.get(name)},
+    )
 
 
-def _split(model: str, agent_api: str, own_server: bool) -> tuple[str, str]:
+def _key(entry: RosterEntry, known: _Known, prefix: str) -> tuple[str, str | None]:
+    """The key, and the variable to name if there should be one and is none."""
+    variables = [entry.api_key_env] if entry.api_key_env else [f"{prefix}_API_KEY", *known.keys]
+    for variable in variables:
+        if key := os.environ.get(variable, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise InputError(f"{variable} holds characters that no key has; set it again")
+            return key, None
+    if entry.api_key_env:
+        return "", entry.api_key_env
+    if known.logins:  # with none, the cloud's library would go on to ask a metadata server
+        present = (Path(at).expanduser().exists() if at[0] == "~" else os.environ.get(at) for at in known.logins)
+        return "", None if any(present) else known.logins[0]
+    return "", None if known.own_server or entry.api_base else variables[0]
+
+
+def _split(model: str, agent_api: str, own_server: bool) -> tuple[str, str, bool]:
+    """The provider, its name for the model, and whether the user named the provider."""
     prefix, _, rest = model.partition("/")
     if rest and prefix.lower() in _KNOWN:
-        return prefix.lower(), rest
+        return prefix.lower(), rest, True
     if rest and not own_server:
-        raise InputError(
-            f"unknown provider '{prefix}' (for a server of your own, add api_base); {suggest(prefix, _KNOWN)}"
-        )
-    listed = model_table().get(model, {}).get("litellm_provider")
-    if listed in _KNOWN and not (own_server and agent_api):
-        return listed, model
-    return "anthropic" if agent_api == MESSAGES or (not agent_api and model.startswith("claude")) else "openai", model
+        if prefix.lower() not in (providers := {*_KNOWN, *map(_provider_of, model_table())}):
+            hint = min(suggest(prefix, providers), suggest(prefix, _KNOWN), key=len)
+            raise InputError(f"unknown provider '{prefix}' (for a server of your own, add api_base); {hint}")
+        return prefix.lower(), rest, True
+    if not (own_server and agent_api):
+        # LiteLLM lists Gemini's bare names under Vertex, where most people mean the key in GEMINI_API_KEY.
+        listed = "" if model.startswith("gemini") else _provider_of(model)
+        if maker := listed or next((name for start, name in _MAKERS.items() if model.startswith(start)), ""):
+            return "openai" if own_server and not _KNOWN.get(maker, _Known()).url else maker, model, False
+    return {MESSAGES: "anthropic", GEMINI: "gemini"}.get(agent_api, "openai"), model, False
+
+
+def _provider_of(model: str) -> str:
+    listed = str(model_table().get(model, {}).get("litellm_provider", ""))
+    return next((cloud for cloud in ("bedrock", "vertex_ai") if listed.startswith(cloud)), listed)
 
 
 def _check_url(url: str, source: str) -> None:

@@ -4,20 +4,26 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from arena.agents.registry import find_agent, is_builtin
-from arena.apis import APIS
+from arena.agents.login import Login, find_login
+from arena.agents.registry import find_agent, folder_of, is_builtin
+from arena.apis import APIS, CHAT_APIS
 from arena.config.agent import AgentDefinition, load_manifest
 from arena.config.files import read_text
 from arena.config.floor import FloorConfig
 from arena.config.roster import MAX_NAME, MAX_SEATS, Roster, RosterEntry
 from arena.errors import InputError, suggest
-from arena.plan.provider import CHAT, Provider, find_provider
+from arena.plan.provider import CHAT, GEMINI, MESSAGES, Provider, find_provider
 from arena.records.folder import RESERVED
 from arena.records.results import SeatCard
+from arena.records.usage import Budget
 from arena.world.base import World
+
+_PROXY_KEYS = ("api_base", "api_key_env", "api", "price", "budget_usd", "budget_tokens", "logprobs")
+_API_BY_VARIABLE = {"ANTHROPIC_BASE_URL": MESSAGES, "GOOGLE_GEMINI_BASE_URL": GEMINI}
+_MODEL_KEYS = ("instructions", "reasoning_effort", "mcp", *_PROXY_KEYS)
 
 
 @dataclass(frozen=True)
@@ -30,10 +36,14 @@ class SeatPlan:
     """The folder of its manifest."""
     model: str | None
     api: str | None
-    """What the seat's proxy speaks; None if it has no proxy."""
+    """What the agent speaks to its proxy; None if it has no proxy."""
     instructions: str | None
     effort: str | None
     env: dict[str, str] = field(repr=False)
+    budget: Budget = field(default_factory=Budget)
+    mcp: bool = False
+    network: bool = False
+    login: Login | None = None
 
     @property
     def card(self) -> SeatCard:
@@ -46,6 +56,10 @@ class SeatPlan:
             entry=self.entry,
             raw=self.api is not None,
             reasoning_effort=self.effort,
+            subscription=self.login is not None,
+            network="public" if self.network else "none",
+            budget_usd=self.budget.usd,
+            budget_tokens=self.budget.tokens,
         )
 
 
@@ -65,12 +79,38 @@ def plan_seats(
             model = entry.model or agent.default_model or None
             if agent.name == "bot" and is_builtin(agent):
                 model, provider, effort = _policy(entry, str(model).lower(), world), None, None
+            elif agent.name == "human" and is_builtin(agent):
+                _check_human(entry, [seat.agent for seat, _ in seats.values()].count(agent))
+                provider, effort = None, None
             else:
                 provider = _provider(entry, agent, model, effort, config)
+            login = _login(entry, agent, provider, config)
+            served_as = provider.model if login and provider else model
+            provider = None if login else provider
+            budget = _budget(entry, agent, provider, config)
+        with _at(roster._where(index, "mcp")):
+            if entry.mcp and agent.protocol != "acp":
+                raise InputError(f"{agent.name} does not speak ACP, so it cannot be given MCP tools; remove `mcp`")
         with _at(roster._where(index, "instructions")):
             instructions = read_text(entry.instructions) if entry.instructions else None
-        stem = entry.name or _default_id(agent.name, model)
-        folder, api = manifest.parent if manifest else None, provider.api if provider else None
+        stem = entry.name or ("human" if agent == find_agent("human") else _default_id(agent.name, model))
+        folder, api = manifest.parent if manifest else folder_of(agent), provider and _agent_api(agent, provider)
+        network = login is not None or (config.sandbox == "none" and agent.protocol == "acp")
+        shared = SeatPlan(
+            stem,
+            stem,
+            agent,
+            folder,
+            served_as,
+            api,
+            instructions,
+            effort,
+            env,
+            budget,
+            entry.mcp or agent.mcp,
+            network,
+            login,
+        )
         for seat in [stem] if entry.count == 1 else [f"{stem}-{n}" for n in range(entry.count)]:
             with _at(roster._where(index, "name")):
                 if seat.casefold() in RESERVED:
@@ -79,10 +119,7 @@ def plan_seats(
                     raise InputError(
                         f"the seat id '{taken[0].id}' is taken; give this entry another name, or use count"
                     )
-            seats[seat.casefold()] = (
-                SeatPlan(seat, stem, agent, folder, model, api, instructions, effort, env),
-                provider,
-            )
+            seats[seat.casefold()] = replace(shared, id=seat), provider
     return list(seats.values())
 
 
@@ -115,7 +152,7 @@ def _environment(entry: RosterEntry, agent: AgentDefinition) -> dict[str, str]:
 
 
 def _policy(entry: RosterEntry, policy: str, world: type[World] | None) -> str:
-    for key in ("instructions", "reasoning_effort", "api_base", "api_key_env"):
+    for key in _MODEL_KEYS:
         if getattr(entry, key):
             raise InputError(f"a bot calls no model, so '{key}' would do nothing; remove it")
     if policy not in (policies := (world or World).policies):
@@ -125,17 +162,73 @@ def _policy(entry: RosterEntry, policy: str, world: type[World] | None) -> str:
     return policy
 
 
+def _check_human(entry: RosterEntry, earlier: int) -> None:
+    if earlier + entry.count > 1:
+        raise InputError("a floor seats one human, since a run has one terminal; remove the others")
+    for key in ("model", *_MODEL_KEYS):
+        if getattr(entry, key):
+            raise InputError(f"a human calls no model, so '{key}' would do nothing; remove it")
+
+
 def _provider(
     entry: RosterEntry, agent: AgentDefinition, model: str | None, effort: str | None, config: FloorConfig
 ) -> Provider | None:
     if model is None:
-        if is_builtin(agent) or entry.api_base or entry.api_key_env:
+        if is_builtin(agent) or any(getattr(entry, key) for key in _PROXY_KEYS):
             raise InputError(f"{agent.name} needs a model; add `model:` to this entry, or --model after --agent")
-        if config.usage_tracking == "required":
-            raise InputError(f"--usage-tracking required: {agent.name} has no model, so no proxy could meter it")
+        if flag := _metering_flag(config):
+            raise InputError(f"{flag}: {agent.name} has no model, so no proxy could meter it")
         return None
-    speaks_any = agent.name == "llm" and is_builtin(agent)
-    provider = find_provider(entry, model, "" if speaks_any else agent.api_protocol or CHAT)
-    if effort and effort not in (efforts := APIS[provider.api].efforts):
+    provider = find_provider(entry, model, _fixed_api(agent))
+    api = _agent_api(agent, provider)
+    heard = api if api in provider.apis else next(iter(provider.apis), CHAT)
+    if effort and effort not in (efforts := APIS[heard].efforts):
         raise InputError(f"{provider.name} has no reasoning effort '{effort}'; choose from: {', '.join(efforts)}")
     return provider
+
+
+def _fixed_api(agent: AgentDefinition) -> str:
+    """Empty for `llm`, which speaks whichever its provider does. Some published manifests leave theirs unsaid."""
+    if agent.api_protocol or (agent.name == "llm" and is_builtin(agent)):
+        return agent.api_protocol
+    return _API_BY_VARIABLE.get(agent.env_mapping.get("BENCHFLOW_PROVIDER_BASE_URL", ""), CHAT)
+
+
+def _agent_api(agent: AgentDefinition, provider: Provider) -> str:
+    return _fixed_api(agent) or next((api for api in provider.apis if api in CHAT_APIS), CHAT)
+
+
+def _metering_flag(config: FloorConfig) -> str | None:
+    asked = {
+        "--usage-tracking required": config.usage_tracking == "required",
+        "--budget-usd": config.budget_usd,
+        "--budget-tokens": config.budget_tokens,
+    }
+    return next((flag for flag, given in asked.items() if given), None)
+
+
+def _login(entry: RosterEntry, agent: AgentDefinition, provider: Provider | None, config: FloorConfig) -> Login | None:
+    """A key comes first, since only a seat with a key can be metered and kept off the network."""
+    if not (agent.subscription and provider and provider.missing_key) or entry.api_key_env:
+        return None
+    login = find_login(agent.subscription, provider.name, provider.base_url if provider.custom else None)
+    if login and (need := _metering_flag(config) or next((k for k in _PROXY_KEYS if getattr(entry, k)), None)):
+        raise InputError(
+            f"{need}: with no key, {agent.name} would play on your login, where no proxy can meter it; "
+            f"set {provider.missing_key}"
+        )
+    return login
+
+
+def _budget(entry: RosterEntry, agent: AgentDefinition, provider: Provider | None, config: FloorConfig) -> Budget:
+    if provider is None:
+        return Budget()
+    budget = Budget(entry.budget_usd or config.budget_usd, entry.budget_tokens or config.budget_tokens)
+    if budget and config.usage_tracking == "off":
+        raise InputError("a budget needs a record of what is spent; remove it, or --usage-tracking off")
+    if budget.usd and not provider.price:
+        raise InputError(
+            f"{provider.model} has no known price, so a budget in dollars could not stop {agent.name}; give this entry "
+            "`price: {input: 3, output: 15}` (dollars a million tokens), or use --budget-tokens"
+        )
+    return budget

@@ -9,11 +9,16 @@ from arena.records.events import Json
 @dataclass
 class Spend:
     calls: int = 0
+    answers: int = 0
+    """Calls that the model answered in full."""
     failures: int = 0
     last_error: str | None = None
     tokens: Counter[str] = field(default_factory=Counter)
     cost_usd: float | None = None
     price_source: str | None = None
+    estimated_tokens: int = 0
+    estimated_usd: float = 0
+    """For calls whose usage is unknown. Only budgets count these two."""
 
     def add(self, row: Json) -> None:
         facts = row["metadata"]
@@ -25,6 +30,11 @@ class Spend:
         if facts.get("error"):
             self.failures += 1
             self.last_error = facts["error"]
+        elif facts.get("call_type") == "completion" and not facts.get("aborted"):
+            self.answers += 1
+        if estimate := facts.get("estimate"):
+            self.estimated_tokens += estimate["tokens"]
+            self.estimated_usd += estimate["cost_usd"] or 0
 
     @property
     def total_tokens(self) -> int | None:
@@ -33,3 +43,20 @@ class Spend:
 
     def totals(self) -> Json:
         return {"llm_calls": self.calls, "total_tokens": self.total_tokens, "cost_usd": self.cost_usd}
+
+
+@dataclass(frozen=True)
+class Budget:
+    usd: float | None = None
+    tokens: int | None = None
+
+    def __bool__(self) -> bool:
+        return self.usd is not None or self.tokens is not None
+
+    def exhausted_by(self, spend: Spend) -> str | None:
+        """Why a seat that has spent this may call no more, or None if it may."""
+        if self.usd is not None and (spend.cost_usd or 0) + spend.estimated_usd >= self.usd:
+            return f"this seat has spent its budget of ${self.usd:g}"
+        if self.tokens is not None and (spend.total_tokens or 0) + spend.estimated_tokens >= self.tokens:
+            return f"this seat has spent its budget of {self.tokens} tokens"
+        return None

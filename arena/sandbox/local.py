@@ -29,6 +29,7 @@ class LocalSandbox(Sandbox):
         super().__init__(spec)
         self.work, self.home = f"/work/{spec.name}", "/home/seat"
         self._uid = "0" if spec.installing else "1000"  # only a label, for install scripts that insist on root
+        self._online = spec.installing or spec.network
         self._programs = [Path(found).resolve() for name in spec.programs if (found := shutil.which(name))]
         for name, program in {"python3": PYTHON, "python": PYTHON}.items():
             (self.root / "bin" / name).symlink_to(program)
@@ -67,7 +68,7 @@ class LocalSandbox(Sandbox):
 
     async def start(self) -> Process:
         identity = ["--uid", self._uid, "--gid", self._uid, "--hostname", "arena"]
-        network = ["--share-net"] if self.spec.installing else []
+        network = ["--share-net"] if self._online else []
         sealed = ["--remount-ro", "/proc", "--remount-ro", "/", "--chdir", self.work]
         relay = [str(PYTHON), "-IS", "/arena/bin/.relay.py"]
         return await Process.launch(
@@ -77,9 +78,9 @@ class LocalSandbox(Sandbox):
     def _mounts(self) -> list[str]:
         spec, root = self.spec, self.root
         args = [*_system_mounts(), "--proc", "/proc", "--dev", "/dev", "--ro-bind", str(root / "bin"), "/arena/bin"]
-        for name in ("passwd", "group") if spec.installing else ("passwd", "group", "hosts"):
+        for name in ("passwd", "group") if self._online else ("passwd", "group", "hosts"):
             args += ["--ro-bind", str(root / name), f"/etc/{name}"]
-        for name in (*_ETC, *_ETC_NETWORK) if spec.installing else _ETC:
+        for name in (*_ETC, *_ETC_NETWORK) if self._online else _ETC:
             args += ["--ro-bind-try", f"/etc/{name}", f"/etc/{name}"]
         for folder, inside in {
             root / "work" / spec.name: self.work,

@@ -22,6 +22,8 @@ SHELL_TOOLS = (
     "execute",
     "exec",
 )
+_SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+"""mini-swe-agent's prompt names this as the only way to end a turn."""
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,13 @@ def follow_script(messages: list[Json], tools: list[Json]) -> Reply:
         return Reply(status=int(steps["FAIL"][0]), delay=delay)
     schemas = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in tools}
     if shell := next((name for name in SHELL_TOOLS if name in schemas), None):
-        if done >= len(commands := steps.get("RUN", [])):
+        commands = steps.get("RUN", [])
+        if any(_SUBMIT in message["content"] for message in messages if message["role"] == "user"):
+            commands = [*commands, _SUBMIT]
+        if done >= len(commands):
             return Reply("Done.", delay=delay)
-        return Reply(calls=[(shell, _shell_arguments(schemas[shell], commands[done]))], delay=delay)
+        call = (shell, _shell_arguments(schemas[shell], commands[done]))
+        return Reply(calls=[call], thought=f"This is step {done + 1}.", delay=delay)
     if action := _first_legal_action(messages):
         thought = f"The first legal action is {action.get('verb')}."
         return (
@@ -70,8 +76,9 @@ def _directives(messages: list[Json]) -> tuple[dict[str, list[str]], int]:
 
 def _shell_arguments(schema: Json, command: str) -> Json:
     properties = schema.get("properties") or {}
-    if list(properties) == ["input"]:  # Codex's free-form JavaScript tool
-        return {"input": f"text(await tools.exec_command({json.dumps({'cmd': command, 'yield_time_ms': 30_000})}));"}
+    if list(properties) in (["input"], ["content"]):  # Codex's free-form JavaScript tool, as it is or translated
+        asked = json.dumps({"cmd": command, "yield_time_ms": 30_000})
+        return dict.fromkeys(properties, f"text(await tools.exec_command({asked}));")
     key = "cmd" if "cmd" in properties else "command"
     arguments: Json = {key: ["bash", "-c", command] if properties.get(key, {}).get("type") == "array" else command}
     if "yield_time_ms" in properties:  # or Codex leaves the command running, and goes on without it

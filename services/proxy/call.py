@@ -1,25 +1,33 @@
 """One model call, on its way to becoming a row of llm_trajectory.jsonl."""
 
+import json
 import time
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 
+from aiohttp import web
+
+from arena.apis import APIS
 from arena.apis.base import Api, Usage
-from arena.apis.sse import json_events
+from arena.apis.sse import encode, json_events
 from arena.plan.provider import Provider
 from arena.records.events import Json
 from arena.services.http import parse_json
 
 MAX_RESPONSE_BYTES = 64 << 20
+BYTES_A_TOKEN = 4
+
+_UNREADABLE = (ValueError, LookupError, TypeError, AttributeError)
 
 
 @dataclass
 class Call:
+    provider: Provider
     api: Api
     path: str
     asked_model: object
     body: Json
-    """As the provider gets it."""
+    """As the provider gets it, or as it goes into translation."""
     tags: Json
     started: float = field(default_factory=time.time)
     status: int | None = None
@@ -27,13 +35,51 @@ class Call:
     received: bytearray = field(default_factory=bytearray)
     aborted: bool = False
     error: str | None = None
+    translation: Json | None = None
+    """The `request` and `response` on the provider's side of a translated call."""
+    tokens: Json | None = None
 
-    def row(self, provider: Provider) -> Json:
-        ended, (response, usage) = time.time(), self._response()
-        error = self.error
+    @property
+    def counting(self) -> bool:
+        return self.api.counts_tokens(self.path)
+
+    def scrub(self, data: bytes) -> bytes:
+        """Providers quote a rejected key in their errors."""
+        for secret in self.provider.secrets:
+            data = data.replace(secret.encode(), b"[provider key]")
+        return data
+
+    def fail(self, status: int, message: str, headers: dict[str, str] | None = None) -> web.Response:
+        response = error_response(status, self.scrub(message.encode(errors="replace")).decode(), headers)
+        self.status, self.streamed, self.error = status, False, None
+        self.received = bytearray((response.text or "").encode())
+        return response
+
+    def answer(self, whole: Json, as_stream: bool) -> web.Response:
+        """Give the agent an answer that came in one piece, in the form that it asked for."""
+        self.status, self.streamed, self.received = 200, False, bytearray(json.dumps(whole).encode())
+        if not as_stream:
+            return web.Response(body=self.scrub(bytes(self.received)), content_type="application/json")
+        events = b"".join(map(encode, self.api.disassemble(whole)))
+        return web.Response(body=self.scrub(events), content_type="text/event-stream")
+
+    def response(self) -> Json:
+        """Whatever a provider sends, the call is recorded: as text, if it cannot be understood."""
+        raw = self.scrub(bytes(self.received))
+        try:
+            if self.streamed:
+                return self.api.assemble(json_events(raw))
+            whole = parse_json(raw)
+            return self.api.assemble(whole) if isinstance(whole, list) and self.status == 200 else dict(whole)
+        except _UNREADABLE:
+            return {"raw": raw[: 1 << 20].decode(errors="replace")}
+
+    def row(self) -> Json:
+        ended, response, price = time.time(), self.response(), self.provider.price
+        usage, error = self._usage(response), self.error
         if error is None and self.status is not None and (self.status >= 300 or response.get("error")):
-            error = f"HTTP {self.status}: {_message(response)}"
-        counting = self.path != self.api.route
+            error = f"HTTP {self.status}: {message_of(response)}"
+        extras = {"tokens": self.tokens, "estimate": self._estimate(usage, response)}
         return {
             "request": {
                 "timestamp": _iso(self.started),
@@ -43,37 +89,64 @@ class Call:
                 "body": {**self.body, "bf": self.tags} if self.tags else self.body,
             },
             "response": {"timestamp": _iso(ended), "status_code": self.status or 499, "headers": {}, "body": response},
+            **({"translation": json.loads(self.scrub(_dump(self.translation)))} if self.translation else {}),
             "duration_ms": round((ended - self.started) * 1000, 1),
             "metadata": {
                 "request_model": self.asked_model,
-                "provider_model": f"{provider.name}/{provider.model}",
-                "call_type": "count_tokens" if counting else "completion",
-                "call_purpose": "agent" if str(self.asked_model).endswith(provider.model) else "side",
+                "provider_model": f"{self.provider.name}/{self.provider.model}",
+                "call_type": "count_tokens" if self.counting else "completion",
+                "call_purpose": "agent" if self._is_own_model() else "side",
+                "translated": self.translation is not None,
                 "aborted": self.aborted,
-                "error": error,
+                "error": error and self.scrub(error.encode(errors="replace")).decode(),
                 "usage": usage and asdict(usage),
-                "cost_usd": provider.price.cost(usage) if usage and provider.price else None,
-                "price_source": provider.price.source if provider.price else None,
+                "cost_usd": price.cost(usage) if usage and price else None,
+                "price_source": price.source if price else None,
+                **{name: value for name, value in extras.items() if value},
             },
         }
 
-    def _response(self) -> tuple[Json, Usage | None]:
-        """Whatever a provider sends, the call is recorded: as text, if it cannot be understood."""
-        raw = bytes(self.received)
-        try:
-            body = self.api.assemble(json_events(raw)) if self.streamed else dict(parse_json(raw))
-        except (ValueError, LookupError, TypeError, AttributeError):
-            return {"raw": raw[: 1 << 20].decode(errors="replace")}, None
-        try:
-            usage = self.api.usage(body)
-        except (LookupError, TypeError, AttributeError):
-            return body, None
-        return body, usage if usage and all(isinstance(count, int) for count in asdict(usage).values()) else None
+    def _is_own_model(self) -> bool:
+        return self.asked_model is None or f"/{self.asked_model}".endswith(f"/{self.provider.model}")
+
+    def _usage(self, response: Json) -> Usage | None:
+        """In the provider's own words where they can be read. LiteLLM writes 0 where a provider said nothing."""
+        original = (self.translation or {}).get("response")
+        readings = [(APIS[name], original) for name in self.provider.apis[:1] if original] + [(self.api, response)]
+        for api, body in readings:
+            try:
+                usage = api.usage(body)
+            except _UNREADABLE:
+                continue
+            counts = asdict(usage).values() if usage else []
+            if usage and all(isinstance(count, int) and count >= 0 for count in counts) and any(counts):
+                return usage
+        return None
+
+    def _estimate(self, usage: Usage | None, response: Json) -> Json | None:
+        """What a budget is charged beyond `usage`, or hanging up before the last event would make any call free."""
+        if self.counting or (self.status or 200) >= 300 or (usage and not self.aborted and not self.error):
+            return None
+        sent, got = (len(_dump(body)) // BYTES_A_TOKEN for body in (self.body, response))
+        guess = Usage(0, max(0, got - usage.output)) if usage else Usage(sent, got)
+        price = self.provider.price
+        return {"tokens": guess.input + guess.output, "cost_usd": price.cost(guess) if price else None}
 
 
-def _message(response: Json) -> str:
+def error_response(status: int, message: str, headers: dict[str, str] | None = None) -> web.Response:
+    """In a shape that the OpenAI, Anthropic and Gemini clients all read."""
+    kind = "api_error" if status >= 500 else "rate_limit_error" if status == 429 else "invalid_request_error"
+    error = {"type": kind, "code": status, "message": f"arena: {message}"}
+    return web.json_response({"type": "error", "error": error}, status=status, headers=headers)
+
+
+def message_of(response: Json) -> str:
     error = response.get("error") or response.get("raw") or response
     return str(error.get("message", error) if isinstance(error, dict) else error)[:300]
+
+
+def _dump(value: object) -> bytes:
+    return json.dumps(value, default=str).encode()
 
 
 def _iso(moment: float) -> str:

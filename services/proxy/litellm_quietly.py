@@ -1,0 +1,21 @@
+"""LiteLLM, imported so that it reads no .env, fetches nothing and prints nothing. It takes seconds and 250 MiB."""
+
+import logging
+import os
+from importlib import import_module
+from typing import Any
+
+_LOCAL = ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS", "AUTOROUTER_PRESETS", "BLOG_POSTS", "POLICY_TEMPLATES")
+os.environ.update({f"LITELLM_LOCAL_{table}": "True" for table in _LOCAL}, LITELLM_MODE="PRODUCTION")
+
+litellm: Any = import_module("litellm")
+litellm.disable_hf_tokenizer_download = True
+litellm.suppress_debug_info = True
+litellm.disable_aiohttp_transport = True  # its sessions are never closed
+logging.getLogger("LiteLLM").disabled = True  # its errors may quote a key, and ours say the same
+
+# Its public routes for these two APIs choose the provider's endpoint themselves, and lose DeepSeek's reasoning settings.
+AnthropicAdapter: Any = import_module(
+    "litellm.llms.anthropic.messages.adapters.transformation"
+).LiteLLMAnthropicMessagesAdapter
+GeminiAdapter: Any = import_module("litellm.google_genai.adapters.transformation").GoogleGenAIAdapter

@@ -28,8 +28,10 @@ $(BIN)/pip:
 
 .venv/.arena: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable .
+	$(BIN)/python -m compileall -q arena actors services viewer
 	touch $@
 
 .venv/.arena-dev: pyproject.toml requirements.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q arena actors services viewer
 	touch $@ .venv/.arena

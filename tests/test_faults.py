@@ -54,6 +54,14 @@ def kill_one(driver, victim):
     return False
 
 
+def none_is_left(started):
+    """A Ray worker that was just starting when its driver died takes a while to give up."""
+    until(
+        lambda: all("ray" in " ".join(argv[:3]) for argv in living(started)), "the seats' processes to end", timeout=5
+    )
+    until(lambda: not living(started), "Ray's processes to end", timeout=85)
+
+
 def faults_of(trial, rng):
     if trial < TRIALS_IN_CI:  # between them, every victim
         return [["service", "agent", "proxy"], ["seat", "driver"], ["service", "supervisor"]][trial]
@@ -94,7 +102,7 @@ def test_a_floor_finishes_or_resumes_and_loses_no_acknowledged_move(tmp_path, mo
         while driver.poll() is None:
             started |= family(driver)
             time.sleep(0.2)
-        until(lambda started=started: not living(started), "every process of the run to end", timeout=5)
+        none_is_left(started)
         errors = driver.communicate()[1]
         assert "Traceback" not in errors
         if driver.returncode == 0:

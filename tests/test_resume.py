@@ -38,7 +38,8 @@ def contents(folder):
 
 def test_a_floor_killed_in_mid_hand_goes_on_with_that_hand_its_spend_and_its_time(tmp_path, model):
     need("curl")
-    pause = f"if [ -e {tmp_path}/again ]; then {OBSERVE}; {PLAY}; else {PLAY} 2; {OBSERVE} > {tmp_path}/before; sleep 988; fi"
+    first = f"{PLAY} 2; {OBSERVE} > {tmp_path}/before; sleep 988"
+    pause = f"if [ -e {tmp_path}/again ]; then {OBSERVE}; {PLAY}; else {first}; fi"
     write_roster(tmp_path, shell_agent("a", pause), {"agent": "llm", "model": "gpt-5.5", "name": "llm"})
     flags = ("--sandbox", "none", "--deadline", 500, "--seats-per-actor", 2)
     driver = start("run", "--agents", "roster.yaml", *HOLDEM, *flags, "--out", "run", cwd=tmp_path)
@@ -160,7 +161,7 @@ class Agent:
 PROGRAM = """
 from arena import FloorConfig, Roster, register_agent, run_floor
 register_agent("stuck", session_factory="stuck:Agent")
-run_floor(FloorConfig(roster="roster.yaml", game="european-roulette", deadline=3, prompt="SCRIPT_SLEEP: 3600", out="run"))
+run_floor(FloorConfig(roster="roster.yaml", game="craps", deadline=3, prompt="SCRIPT_SLEEP: 3600", out="run"))
 """
 
 

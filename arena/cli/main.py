@@ -1,10 +1,11 @@
 """The `arena` command. Its modules import what is slow inside their commands, so that `--help` stays quick."""
 
+import io
 import sys
 
 import typer
 
-from arena.cli import export, games, resume, run, verify, view, watch
+from arena.cli import agents, export, games, resume, run, verify, view, watch
 from arena.errors import ArenaError, InputError
 
 app = typer.Typer(
@@ -22,6 +23,7 @@ app.command()(view.view)
 app.command()(verify.verify)
 app.command()(export.export)
 app.add_typer(games.app, name="games")
+app.add_typer(agents.app, name="agents")
 
 for alias in ("eval", "arena"):  # BenchFlow's `bench eval run` and `bench arena run`
     group = typer.Typer(rich_markup_mode=None)
@@ -30,6 +32,8 @@ for alias in ("eval", "arena"):  # BenchFlow's `bench eval run` and `bench arena
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the locale lacks must not cost the results
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="arena")
     except ArenaError as error:

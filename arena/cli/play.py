@@ -4,13 +4,14 @@ import os
 import signal
 import sys
 from concurrent.futures import wait
+from contextlib import suppress
 from pathlib import Path
 
 from arena.cli.closing import print_closing
 from arena.cli.output import errors, print_json, printable
 from arena.cli.progress import Progress
 from arena.driver import RunningFloor
-from arena.errors import FloorError
+from arena.errors import ArenaError, FloorError
 from arena.plan.floor import FloorPlan
 from arena.records.run import Run
 from arena.viewer.tui.terminal import has_terminal, others_held_back
@@ -56,13 +57,17 @@ class _Foreground:
     def wait(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._on_signal)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup, play on
+            signal.signal(signal.SIGHUP, lambda number, frame: self.signals or self._on_signal(number, frame))
         if had_tui := self._in_tui:
             self._show_tui()
         self.floor.start()  # a TUI that broke must not take the floor with it, so progress lines take over
         progress = Progress()
-        while not wait([self.floor.result], timeout=0.2).done:
-            if self.floor.folder and not (self.signals and had_tui):
-                progress.follow(self.floor.folder)
+        with suppress(ArenaError, OSError, SystemExit):  # nor must a terminal or a pipe that has gone away
+            while not wait([self.floor.result], timeout=0.2).done:
+                if self.floor.folder and not (self.signals and had_tui):
+                    progress.follow(self.floor.folder)
+        wait([self.floor.result])
 
     def _show_tui(self) -> None:
         from arena.viewer.tui.run_app import Person, RunApp
@@ -99,4 +104,5 @@ class _Foreground:
             self.floor.kill()
             os._exit(128 + self.signals[-1])
         self.floor.stop()
-        os.write(2, b"\nStopping and writing the results; do that again to stop at once.\n")
+        with suppress(OSError):
+            os.write(2, b"\nStopping and writing the results; do that again to stop at once.\n")

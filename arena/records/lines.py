@@ -3,6 +3,7 @@
 import codecs
 import json
 from collections.abc import Iterator
+from encodings import utf_8_sig
 from pathlib import Path
 
 from arena.errors import InputError
@@ -34,6 +35,12 @@ class LineReader:
         return bool(self._rest.strip()) and not self._rest_was_read
 
     def read(self) -> Iterator[Json]:
+        self._unread_half_line()
+        if self.cut and isinstance(self._decoder, utf_8_sig.IncrementalDecoder):
+            # Read half a line again, since a resume or a restart may have put another in its place.
+            self._offset -= len(self._rest.encode()) + len(self._decoder.buffer)
+            self._rest = ""
+            self._decoder.setstate((b"", 0))
         for chunk in self._chunks():
             *lines, self._rest = (self._rest + chunk).split("\n")
             if lines and self._rest_was_read:
@@ -46,6 +53,13 @@ class LineReader:
             self.line += 1
             self._rest_was_read = True
             yield last
+
+    def _unread_half_line(self) -> None:
+        """It is read again, since a resume may have put other lines in its place."""
+        if self.cut and isinstance(self._decoder, utf_8_sig.IncrementalDecoder):
+            self._offset -= len(self._rest.encode()) + len(self._decoder.getstate()[0])
+            self._decoder.setstate((b"", 0))
+            self._rest = ""
 
     def _chunks(self) -> Iterator[str]:
         try:

@@ -43,11 +43,12 @@ def test_an_entry_overrides_the_runs_effort(dry_run):
         b"\xef\xbb\xbf" + CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.encode("utf-16"),
+        CLEAN.replace("é", "e\u0301").encode(),
         ("\n\n" + CLEAN.replace("\n", "\n\n")).encode(),
         CLEAN.replace("agent", "Agent").replace("bot", "BOT").replace("optimal", "Optimal").encode(),
         b"agents:\n  - &b {agent: bot, name: caf\xc3\xa9, model: optimal}\n  - {<<: *b, name: , model: , count: '2'}",
     ],
-    ids=["bom", "crlf", "utf-16", "blank lines", "letter case", "merge key"],
+    ids=["bom", "crlf", "utf-16", "combining accent", "blank lines", "letter case", "merge key"],
 )
 def test_a_roster_as_people_save_it_reads_like_a_clean_one(dry_run, saved):
     assert dry_run(saved) == dry_run(CLEAN)

@@ -34,6 +34,13 @@ def test_a_growing_file_gives_each_row_once_wherever_a_write_ends(rows, encoding
     assert (seen, reader.cut) == (rows, False)
 
 
+def test_a_follower_goes_on_when_half_a_line_is_replaced(tmp_path):
+    (path := tmp_path / "rows.jsonl").write_bytes(b'{"a": 1}\n{"cut": "caf\xc3')
+    assert list((reader := LineReader(path)).read()) == [{"a": 1}]
+    path.write_bytes(b'{"a": 1}\n{"b": 2}\n')
+    assert list(reader.read()) == [{"b": 2}]
+
+
 @given(OBJECTS, st.sampled_from([b"\n", b"\r\n", b"\r"]), st.integers(0, 400))
 def test_a_stream_cut_anywhere_gives_its_first_events(events, newline, end):
     stream = b": ping\n\n".join(map(encode, events)).replace(b"\n", newline)

@@ -55,7 +55,9 @@ class AcpSession:
             )
         finally:
             self._steps.flush()
-        return str(ended.get("stopReason", "end_turn"))
+        if (reason := str(ended.get("stopReason", "end_turn"))) != "end_turn":
+            self._context.record({"type": "agent_stop", "stop_reason": reason})
+        return reason
 
     async def cancel(self) -> None:
         with suppress(ConnectionError):

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import time
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import aiohttp
 
@@ -32,21 +34,29 @@ class TurnClient:
         return await self._call("POST", "/act", {"request_id": request_id, "action": action})
 
     async def _call(self, method: str, route: str, body: Json | None = None) -> Json:
-        status, raw = await patiently(self.http, method, self._url + route, json.dumps(body).encode() if body else b"")
+        status, raw, _ = await patiently(
+            self.http, method, self._url + route, json.dumps(body).encode() if body else b""
+        )
         answer: Json = json.loads(raw)
         if status not in (200, 409, 413, 422):
             raise SeatError(f"the service answered HTTP {status}: {answer.get('error')}")
         return answer if "next" in answer or status == 200 else {**answer, "next": await self.observe()}
 
 
-async def patiently(http: aiohttp.ClientSession, method: str, url: str, body: bytes) -> tuple[int, bytes]:
-    """Ask the gate, and ask again for as long as a service may take to come back from its journal."""
-    give_up = None
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+    headers: Mapping[str, str]
+
+
+async def patiently(http: aiohttp.ClientSession, method: str, url: str, body: bytes, **options: Any) -> Reply:
+    """Ask the gate or the proxy, and ask again for as long as its actor may take to come back."""
+    give_up, options = None, {"timeout": _LONGEST_WAIT, **options}
     while True:
         try:
-            async with http.request(method, url, data=body or None, timeout=_LONGEST_WAIT) as response:
-                return response.status, await response.read()
+            async with http.request(method, url, data=body or None, **options) as response:
+                return Reply(response.status, await response.read(), response.headers)
         except (aiohttp.ClientError, TimeoutError) as error:
             if time.monotonic() > (give_up := give_up or time.monotonic() + _OUTAGE):
-                raise SeatError(f"the service cannot be reached ({type(error).__name__})") from None
+                raise SeatError(f"the floor cannot be reached ({type(error).__name__})") from None
         await asyncio.sleep(0.2)

@@ -179,7 +179,7 @@ def _provider(
         if flag := _metering_flag(config):
             raise InputError(f"{flag}: {agent.name} has no model, so no proxy could meter it")
         return None
-    provider = find_provider(entry, model, _fixed_api(agent))
+    provider = find_provider(entry, model, fixed_api(agent))
     api = _agent_api(agent, provider)
     heard = api if api in provider.apis else next(iter(provider.apis), CHAT)
     if effort and effort not in (efforts := APIS[heard].efforts):
@@ -187,7 +187,7 @@ def _provider(
     return provider
 
 
-def _fixed_api(agent: AgentDefinition) -> str:
+def fixed_api(agent: AgentDefinition) -> str:
     """Empty for `llm`, which speaks whichever its provider does. Some published manifests leave theirs unsaid."""
     if agent.api_protocol or (agent.name == "llm" and is_builtin(agent)):
         return agent.api_protocol
@@ -195,7 +195,7 @@ def _fixed_api(agent: AgentDefinition) -> str:
 
 
 def _agent_api(agent: AgentDefinition, provider: Provider) -> str:
-    return _fixed_api(agent) or next((api for api in provider.apis if api in CHAT_APIS), CHAT)
+    return fixed_api(agent) or next((api for api in provider.apis if api in CHAT_APIS), CHAT)
 
 
 def _metering_flag(config: FloorConfig) -> str | None:

@@ -18,6 +18,8 @@ class Exchange:
     reply: Json
     tools: list[Json]
     response: Json
+    tokens: Json | None
+    """Ids and log-probabilities, if the seat asked for them."""
 
     @property
     def call_ids(self) -> set[str]:
@@ -56,4 +58,11 @@ def _read(index: int, row: Json, shared: dict[str, Json]) -> Exchange | None:
     # Each call repeats the conversation so far; keeping one copy of each message keeps memory linear.
     prompt, tools = ([shared.setdefault(json.dumps(item), item) for item in items] for items in (prompt, tools))
     fingerprint = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).digest()
-    return Exchange(index, fingerprint, prompt, reply, tools, response)
+    return Exchange(index, fingerprint, prompt, reply, tools, response, _masked(facts.get("tokens")))
+
+
+def _masked(tokens: Json | None) -> Json | None:
+    """With the masks that trainers expect: they learn from the completion only."""
+    if not tokens or tokens["prompt_ids"] is None or tokens["completion_ids"] is None:
+        return None
+    return tokens | {"prompt_mask": [0] * len(tokens["prompt_ids"]), "completion_mask": [1] * len(tokens["completion_ids"])}

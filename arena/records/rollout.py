@@ -11,6 +11,7 @@ from arena.records.folder import RESULT, RESULTS, STREAMS, replacing, write_json
 from arena.records.lines import LineReader
 from arena.records.results import Outcome, SeatCard, SeatResult
 from arena.records.tally import Tally
+from arena.records.tree import AgentTree
 from arena.records.usage import Spend
 
 
@@ -32,9 +33,10 @@ class Rollout:
                 self._tool_statuses[str(row.get("status"))] += 1
             elif row.get("type") == "user_message" and not self._first_prompt:
                 self._first_prompt = str(row.get("text"))
-        self._spend = Spend()
+        self._spend, self.tree, self.steps = Spend(), AgentTree(), self._steps.total()
         for row in self._rows("llm").read():
             self._spend.add(row)
+            self.tree.add(row)
 
     def result(self) -> SeatResult:
         moves, timeouts = self._tally.moves[self._card.seat], self._tally.timeouts[self._card.seat]
@@ -166,7 +168,7 @@ class Rollout:
                     "prompt": exchange.prompt,
                     "completion": [exchange.reply],
                     "response": exchange.response,
-                    "tokens": None,
+                    "tokens": exchange.tokens,
                     "reward": reward,
                     "advantage": 0.0,
                     "is_truncated": False,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from arena.errors import FloorError
 from arena.records.folder import EVENTS, FLOOR, PRIVATE, RESULTS, SKILL, read_private, replacing, write_json
+from arena.records.graph import write_graph
 from arena.records.lines import EventReader
 from arena.records.results import FloorResult, SeatCard, State
 from arena.records.rollout import Rollout
@@ -26,11 +27,12 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
     standings = tally.scores if world or closed.get("standings") else {}
     reward = rewards(standings, settings["bankroll"], settings["reward"])
     skill = _skill(folder, world, closed.get("seed") or read_private(folder)["seed"])
-    results = []
+    results, trees, steps = [], {}, {}
     with replacing(folder / RESULTS) as joined:
         for card in map(SeatCard.model_validate, tally.opened["roster"]):
             rollout = Rollout(folder, card, tally)
             results.append(rollout.result())
+            trees[card.seat], steps[card.seat] = rollout.tree, rollout.steps
             luckless = {"skill": skill[card.seat].value} if card.seat in skill else {}
             with rollout.write({"reward": reward[card.seat], **luckless} if reward else None).open() as row:
                 shutil.copyfileobj(row, joined)
@@ -53,6 +55,7 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
         outcomes=closed.get("outcomes") or {},
         results=results,
     )
+    write_graph(folder, floor, trees, steps)
     write_json(folder / FLOOR, floor.model_dump())
     if floor.state == "finished":
         (folder / PRIVATE).unlink(missing_ok=True)

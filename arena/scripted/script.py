@@ -22,6 +22,13 @@ SHELL_TOOLS = (
     "execute",
     "exec",
 )
+PLAY_TO_THE_END = (
+    "SCRIPT_RUN: until casino observe --wait 20 > turn.json; grep -q '\"done\": true' turn.json; do "
+    'python3 -c \'import json, subprocess; t = json.load(open("turn.json")); '
+    't["legal_actions"] and subprocess.run(["casino", "act", t["request_id"], json.dumps(t["legal_actions"][0])])\'; '
+    "done"
+)
+"""A prompt under which an agent with a shell takes the first legal action in the casino until it is done."""
 _SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 """mini-swe-agent's prompt names this as the only way to end a turn."""
 

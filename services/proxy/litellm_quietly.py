@@ -14,7 +14,7 @@ litellm.suppress_debug_info = True
 litellm.disable_aiohttp_transport = True  # its sessions are never closed
 logging.getLogger("LiteLLM").disabled = True  # its errors may quote a key, and ours say the same
 
-# Its public routes for these two APIs choose the provider's endpoint themselves, and lose DeepSeek's reasoning settings.
+# Its public calls for these two APIs choose the endpoint themselves, and lose DeepSeek's reasoning settings.
 AnthropicAdapter: Any = import_module(
     "litellm.llms.anthropic.messages.adapters.transformation"
 ).LiteLLMAnthropicMessagesAdapter

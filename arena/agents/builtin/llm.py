@@ -9,6 +9,7 @@ import aiohttp
 
 from arena.agents.builtin.llm_moves import TOOL, move_schema, read_move
 from arena.agents.builtin.player import Player
+from arena.agents.client import patiently
 from arena.agents.context import SeatContext
 from arena.apis import CHAT_APIS
 from arena.errors import SeatError
@@ -105,8 +106,10 @@ class Llm(Player):
         wiring, patience = self.context.wiring, aiohttp.ClientTimeout()  # the proxy and the deadline bound the call
         url, headers = f"http://127.0.0.1:{wiring.proxy_port}{self._api.route}", self._api.auth(wiring.proxy_token)
         for attempt in range(TRIES):
-            async with self.context.client.http.post(url, json=body, headers=headers, timeout=patience) as response:
-                text = await response.text(errors="replace")
+            response = await patiently(
+                self.context.client.http, "POST", url, b"", json=body, headers=headers, timeout=patience
+            )
+            text = response.body.decode(errors="replace")
             problem = f"the model answered HTTP {response.status}: {text:.300}"
             if response.status == 200:
                 try:

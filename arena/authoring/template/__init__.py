@@ -1,0 +1,1 @@
+"""What `arena agents new` copies."""

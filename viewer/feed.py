@@ -9,13 +9,12 @@ from pathlib import Path
 from typing import Self
 
 from arena.errors import InputError
-from arena.records.events import FORMAT, Event
+from arena.records.events import Event
 from arena.records.folder import EVENTS, FLOOR, PRIVATE, ROSTER, SKILL, events_path
 from arena.records.journal import is_being_written
 from arena.records.lines import EventReader, LineReader
 from arena.records.run import load_run
 from arena.records.text import one_line
-from arena.viewer.fields import number
 from arena.viewer.fold import Fold
 from arena.viewer.skill import SkillSheet, read_skill
 
@@ -70,12 +69,13 @@ class Feed:
         size = self.log.stat().st_size if self.log.exists() else 0
         if size < self._size:
             self._damage = f"{self.log} was removed or replaced"
-        self._size = size
         if self._damage is None and size:
             with _gc_paused():
                 self.loading = self._read(limit) == limit
         else:
             self.loading = False
+        if not self.loading and not self._reader.cut:  # a resume takes half a line away, but never more
+            self._size = size
         self.live = live and not self.timeline.floor.ending.last
 
     def poll_skill(self) -> None:
@@ -143,8 +143,6 @@ class Feed:
                 if fresh:
                     self._events = self._reader.events()
                 for event in self._events:
-                    if event.type == "floor_opened" and (number(event.payload.get("format")) or 0) > FORMAT:
-                        raise InputError(f"{self.log}: this log's format is newer than this arena; upgrade arena")
                     self._fold.add(event)
                     if (count := count + 1) == limit:
                         return count

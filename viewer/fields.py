@@ -23,7 +23,7 @@ def sequence(value: object) -> list[Any]:
 
 
 def cards(value: object) -> list[str]:
-    return [one_line(card) for card in sequence(value)[:_MAX_CARDS]]
+    return list(map(one_line, sequence(value)[:_MAX_CARDS]))
 
 
 def action_words(action: object) -> str:

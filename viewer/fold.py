@@ -15,7 +15,8 @@ _KINDS: dict[str, Kind] = {
     "round_settled": "round",
     **dict.fromkeys(("action_timeout", "wait_timeout", "seat_sat_out", "seat_left", "floor_stopped"), "trouble"),
     **dict.fromkeys(("floor_opened", "play_started", "clocks_started", "floor_closed"), "note"),
-    **dict.fromkeys(("seat_status", "seat_usage"), "note"),
+    **dict.fromkeys(("seat_status", "seat_usage", "floor_waiting", "floor_resumed"), "note"),
+    "actor_restarted": "trouble",
 }
 _NEUTRAL = frozenset({"text", "place", "places", "scores", "cards", "bets", "pot", "net"})
 
@@ -46,7 +47,8 @@ class Fold:
             self.skipped[one_line(event.type)[:60]] += 1
             return
         self._frame += 1
-        self.timeline.floor.ending.set(self._frame, None)
+        if self.timeline.floor.ending.last:  # a resume
+            self.timeline.floor.ending.set(self._frame, None)
         if event.type == "floor_opened":
             self._open(payload)
         actor = self.seats.get(event.actor)
@@ -93,16 +95,16 @@ class Fold:
                     if name is None:
                         seat.state.set(self._frame, "out")
         elif place:
-            if actor:
+            if actor and actor.place.last != place.index:
                 self._put(actor, place)
             for key in ("cards", "bets", "net"):
                 if key in payload:
                     for seat_id in mapping(payload[key]):
-                        if seat := self.seats.get(seat_id):
+                        if (seat := self.seats.get(seat_id)) and seat.place.last != place.index:
                             self._put(seat, place)
 
     def _put(self, seat: Seat, place: Place | None) -> None:
-        if (before := seat.place.last) == (index := place and place.index):
+        if (before := seat.place.last) == (index := place.index if place else None):
             return
         seat.place.set(self._frame, index)
         self._walkers.append(seat)
@@ -119,7 +121,7 @@ class Fold:
     def _lay(self, payload: Json, place: Place) -> None:
         """Cards and chips."""
         frame, seats = self._frame, self.seats
-        if "game" in payload:
+        if "game" in payload and payload["game"] != place.game.last:
             place.game.set(frame, one_line(payload["game"] or ""))
         if place in self._settled and ("cards" in payload or "bets" in payload or "pot" in payload):
             self._clean(place)

@@ -27,8 +27,10 @@ class Track(Generic[T]):
         self.last: T | None = None
 
     def set(self, frame: int, value: T | None) -> None:
-        if value != self.last:
-            self.repeat(frame, value)
+        if value != self.last:  # as `repeat`, written out because a long log comes here a million times
+            self.frames.append(frame)
+            self.values.append(value)
+            self.last = value
 
     def repeat(self, frame: int, value: T | None) -> None:
         """As `set`, for things that count even when they equal the last."""

@@ -52,11 +52,11 @@ class WatchApp(App[None]):
     async def tick(self) -> None:
         if self.playhead:
             self.playhead.tick()
-        if len(self.screen_stack) == 1:
+        if self.is_running and len(self.screen_stack) == 1:
             self.query_one("#waiting", Static).update(Text(self.waiting_for, DIM))
             if self.playhead and self.playhead.timeline.seats and (screen := self.first_screen(self.playhead)):
                 await self.push_screen(screen)
-        if self.screen_stack and isinstance(self.screen, LiveScreen) and self.screen.is_mounted:
+        if self.is_running and isinstance(self.screen, LiveScreen):
             self.screen.redraw()
 
     def first_screen(self, playhead: Playhead) -> LiveScreen | None:

@@ -72,7 +72,7 @@ def story(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
     for index in range(max(0, settled - _MOST_ITEMS), settled):
         if (net := seat.net.values[index]) is not None:
             frame = seat.net.frames[index]
-            result = (("  ", ""), _part(words.signed(net)), (f"  {frames.text[frame]}", DIM))
+            result = (("  ", ""), _part(words.signed(net)), (f"  {words.brief(frames.text[frame])}", DIM))
             told.append((frames.ts[frame], frame, Paragraph("", result, _SHORT)))
     told.sort(key=lambda entry: entry[:2])
     earlier = [remark("Go back in time for what came before.")] if len(told) > _MOST_ITEMS else []

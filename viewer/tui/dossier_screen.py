@@ -46,7 +46,7 @@ class DossierScreen(ReplayScreen):
     def on_mount(self) -> None:
         self.call_after_refresh(self.action_open_page, 0)
 
-    def redraw(self) -> None:
+    def draw(self) -> None:
         playhead, seat, panel = self.playhead, self._seat, self.query_one(Lines)
         self.query_one("#heading", Static).update(heading(playhead, self.size.width), layout=False)
         self.query_one("#who", Static).update(self._who(), layout=False)
@@ -78,9 +78,9 @@ class DossierScreen(ReplayScreen):
             Text(f" {index + 1} {name} ", f"bold {GROUND} on {GOLD}" if index == page else DIM)
             for index, name in enumerate(PAGES)
         )
-        panel.follows_end = page < 2
+        panel.rewind(follows_end=page < 2)
+        self._drawn = None
         self.redraw()
-        panel.scroll_to(y=panel.max_scroll_y if panel.follows_end else 0, animate=False, force=True)
 
     def action_turn_page(self) -> None:
         self.action_open_page((self._page + 1) % len(PAGES))
@@ -94,7 +94,7 @@ class DossierScreen(ReplayScreen):
 def _wrap(paragraph: Paragraph, width: int, unfolded: bool) -> list[Text]:
     lines = list(Text.assemble(*paragraph.parts).wrap(_CONSOLE, max(10, width - _MARGIN), tab_size=4))
     if not unfolded and (hidden := len(lines) - paragraph.most_lines) > 1:
-        lines[paragraph.most_lines :] = [Text(f"… {hidden} more lines (u unfolds)", f"italic {words.LINE}")]
+        lines[paragraph.most_lines :] = [Text(f"… {hidden} more lines (u unfolds)", f"italic {DIM}")]
     margins = [paragraph.margin, *[""] * len(lines)]
     return [
         Text.assemble((f"{margin:>{_MARGIN - 1}} ", DIM), line) for margin, line in zip(margins, lines, strict=False)

@@ -1,7 +1,6 @@
 """The whole floor: standings, tables and the log."""
 
 from rich.text import Text
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Vertical
@@ -19,7 +18,11 @@ WIDE = 140
 
 class FloorScreen(ReplayScreen):
     AUTO_FOCUS = "Standings"
-    BINDINGS = [Binding("slash", "filter", "Filter"), Binding("escape", "clear_filter", show=False)]
+    BINDINGS = [
+        Binding("slash", "filter", "Filter"),
+        Binding("tab", "app.focus_next", "Panel"),
+        Binding("escape", "clear_filter", show=False),
+    ]
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading")
@@ -39,15 +42,30 @@ class FloorScreen(ReplayScreen):
         self.query_one("#log").border_title = "Floor log"
         self.query_one(Input).display = False
 
-    def on_resize(self, event: events.Resize) -> None:
-        self.set_class(event.size.width >= WIDE, "wide")
-        height = event.size.height
-        rows = min(len(self.playhead.timeline.seats) + 3, int(height * (0.6 if event.size.width >= WIDE else 0.42)))
-        shares = "1fr" if event.size.width >= WIDE else "5fr 3fr"
-        self.query_one("#floor").styles.grid_rows = [f"{rows}", *shares.split()]
+    def on_resize(self) -> None:
+        self._arrange()
+
+    def on_descendant_focus(self) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """On a narrow screen the panels are stacked, and the one with the focus gets the most room."""
+        (width, height), standings = self.size, len(self.playhead.timeline.seats) + 3
+        self.set_class(width >= WIDE, "wide")
+        self.query_one(Footer).compact = width < 100
+        rows: list[object]
+        if width >= WIDE:
+            rows = [min(standings, int(height * 0.6)), "1fr"]
+        elif isinstance(self.focused, Tables):
+            rows = [min(standings, height // 4), "1fr", height // 6]
+        elif isinstance(self.focused, FloorLog | Input):
+            rows = [min(standings, height // 4), height // 4, "1fr"]
+        else:
+            rows = [min(standings, int(height * 0.42)), "5fr", "3fr"]
+        self.query_one("#floor").styles.grid_rows = [str(row) for row in rows]
         self.call_after_refresh(self.redraw)
 
-    def redraw(self) -> None:
+    def draw(self) -> None:
         playhead, tables, notices = self.playhead, self.query_one(Tables), self.query_one("#notices", Static)
         self.query_one("#heading", Static).update(heading(playhead, self.size.width), layout=False)
         if (said := "\n".join(playhead.feed.notices)) != str(notices.content):

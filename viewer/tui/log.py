@@ -6,7 +6,7 @@ from rich.text import Text
 
 from arena.viewer.timeline import NOBODY, NOWHERE, Timeline
 from arena.viewer.tui.lines import Lines
-from arena.viewer.tui.words import DIM, DOWN, clock
+from arena.viewer.tui.words import DIM, DOWN, brief, clock
 
 _STYLES = {"move": "", "round": "#ffdf9e", "trouble": DOWN, "note": DIM, "world": "#b3bad1"}
 
@@ -38,9 +38,9 @@ class FloorLog(Lines):
 
     def _entry(self, frame: int) -> Text:
         frames = self._timeline.frames
-        text = Text(frames.text[frame], _STYLES[frames.kind[frame]])
-        if frames.actor[frame] != NOBODY and text.plain.startswith(
-            (seat := self._timeline.seats[frames.actor[frame]]).name
-        ):
-            text.stylize(seat.color, 0, len(seat.name))
+        text = Text(brief(frames.text[frame]), _STYLES[frames.kind[frame]])
+        if frames.actor[frame] != NOBODY:
+            seat = self._timeline.seats[frames.actor[frame]]
+            if text.plain.startswith(name := brief(seat.name)):
+                text.stylize(seat.color, 0, len(name))
         return Text.assemble((f"{clock(frames.ts[frame] - frames.ts[0]):>5} ", DIM), text)

@@ -25,10 +25,13 @@ from arena.viewer.tui.tables import Tables
 from arena.viewer.tui.words import DIM, DOWN, GOLD
 
 
+class Moves(OptionList):
+    BINDINGS = [Binding("enter", "select", "Play the move")]
+
+
 class PlayScreen(LiveScreen):
     AUTO_FOCUS = "OptionList"
     BINDINGS = [
-        Binding("enter", "choose", "Play the move", priority=True),
         Binding("escape", "cancel", "Other move"),
         Binding("tab", "app.focus_next", "Next panel"),
     ]
@@ -49,7 +52,7 @@ class PlayScreen(LiveScreen):
         with Container(id="play"):
             yield Tables(classes="panel")
             with Vertical(id="moves", classes="panel"):
-                yield OptionList(compact=True)
+                yield Moves(compact=True)
                 yield Static(id="hint")
                 yield Input(compact=True)
             yield FloorLog(self._hand.timeline)
@@ -63,7 +66,7 @@ class PlayScreen(LiveScreen):
         self.query_one("#seen").border_title = "What you see"
         self.action_cancel()
 
-    def redraw(self) -> None:
+    def draw(self) -> None:
         hand, frame = self._hand, len(self._hand.timeline) - 1
         you = Text.assemble(
             BRAND,
@@ -89,7 +92,7 @@ class PlayScreen(LiveScreen):
     def _offer(self, turn: Json) -> None:
         self._turn, moves = turn, self.query_one(OptionList)
         names = [action_words(action) for action in turn["legal_actions"]]
-        hints = [" ".join(map(_limit_words, _limits(action).values())) for action in turn["legal_actions"]]
+        hints = [", ".join(map(_limit_words, _limits(action).values())) for action in turn["legal_actions"]]
         moves.set_options(Text.assemble(name, (f"  {hint}", DIM)) for name, hint in zip(names, hints, strict=True))
         moves.highlighted = names.index(self._chosen) if self._chosen in names else 0 if names else None
         self.action_cancel()
@@ -100,28 +103,27 @@ class PlayScreen(LiveScreen):
         self._hint(Text())
         self.query_one(OptionList).focus()
 
-    async def on_option_list_option_selected(self) -> None:
-        self._blanks = []
-        await self.action_choose()
+    async def on_option_list_option_selected(self, chosen: OptionList.OptionSelected) -> None:
+        if chosen.option not in chosen.option_list.options:  # the turn has changed since the key was pressed
+            return
+        self._move = action = self._turn["legal_actions"][chosen.option_index]
+        self._chosen, self._blanks = action_words(action), list(_limits(action).items())
+        if self._blanks:
+            self._move = {key: value for key, value in action.items() if key != "limits"}
+            self._move["args"] = dict(mapping(action.get("args")))
+        await self._ask_or_send()
 
-    async def action_choose(self) -> None:
-        box, index = self.query_one(Input), self.query_one(OptionList).highlighted
+    async def on_input_submitted(self, typed: Input.Submitted) -> None:
         if self._blanks:
             name, limit = self._blanks.pop(0)
-            self._move["args"][name] = box.value if "max_length" in limit else _typed_number(box.value)
-        elif index is None:
-            return
-        else:
-            action = self._turn["legal_actions"][index]
-            self._chosen, self._blanks = action_words(action), list(_limits(action).items())
-            self._move = action
-            if isinstance(action, dict):
-                self._move = {key: value for key, value in action.items() if key != "limits"}
-                self._move |= {"args": dict(mapping(action.get("args")))} if self._blanks else {}
+            self._move["args"][name] = typed.value if "max_length" in limit else _typed_number(typed.value)
+            await self._ask_or_send()
+
+    async def _ask_or_send(self) -> None:
         if not self._blanks:
             await self._send()
             return
-        name, limit = self._blanks[0]
+        (name, limit), box = self._blanks[0], self.query_one(Input)
         self._hint(Text(f"{one_line(name)}, {_limit_words(limit)}:", GOLD))
         box.display, box.value = True, one_line(self._move["args"].get(name, ""))
         box.focus().select_all()

@@ -17,6 +17,10 @@ class LiveScreen(Screen[None]):
         self.playhead = playhead
 
     def redraw(self) -> None:
+        if self.app.is_running and self.is_mounted and self in self.app.screen_stack:  # else its widgets may be gone
+            self.draw()
+
+    def draw(self) -> None:
         raise NotImplementedError
 
 

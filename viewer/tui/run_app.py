@@ -1,7 +1,7 @@
 """The app of `arena run`: it also seats a person, and can stop the floor."""
 
+import asyncio
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -16,7 +16,7 @@ from arena.agents.client import TurnClient
 from arena.errors import SeatError
 from arena.records.text import one_line
 from arena.viewer.feed import Feed
-from arena.viewer.tui.app import WatchApp
+from arena.viewer.tui.app import TICK, WatchApp
 from arena.viewer.tui.dossier_screen import DossierScreen
 from arena.viewer.tui.floor_screen import FloorScreen
 from arena.viewer.tui.hand import Hand
@@ -80,6 +80,8 @@ class RunApp(WatchApp):
             await self._http.close()
 
     async def tick(self) -> None:
+        if not self.is_running:
+            return
         # A run that nobody attends must end by itself, but not under the eyes of one who reads or has just played.
         attended = self._hand is not None or isinstance(self.screen, DossierScreen)
         if self._must_close() or (self._floor.has_ended and not attended):
@@ -105,8 +107,11 @@ class RunApp(WatchApp):
         return PlayScreen(playhead, self._hand, self._person.turn_timeout)
 
     async def _play(self, hand: Hand) -> None:
-        with suppress(SeatError):  # the gate has closed with the floor, which says why
-            await hand.follow()
+        while hand.turn["status"] != "done" and not self._floor.has_ended:
+            try:
+                await hand.follow()
+            except SeatError:  # the service may be restarting, and the hidden cards must stay hidden meanwhile
+                await asyncio.sleep(TICK)
         self._person_is_done = True
 
     async def action_quit(self) -> None:

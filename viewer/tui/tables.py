@@ -53,7 +53,8 @@ class Tables(Lines):
 def _table(timeline: Timeline, place: Place, seats: list[Seat], frame: int, width: int) -> list[Text]:
     inner, board = width - 4, place.board.at(frame) or {}
     held = max(words.hand(seat.cards.at(frame) or []).cell_len for seat in seats[:_MOST_SEATS])
-    names = max(6, min(max(cell_len(seat.name) for seat in seats), inner - max(held, 11) - 9, 28))
+    held = max([held, *(min(words.hand(cards).cell_len, 20) - 6 for cards in board.values())])  # no stake follows these
+    names = max(6, min(max(cell_len(seat.name) for seat in seats), inner - max(held, 8) - 9, 28))
     rows = [
         Text.assemble("  ", fit(Text(holder, DIM), names), " ", words.hand(cards)) for holder, cards in board.items()
     ]
@@ -67,7 +68,7 @@ def _table(timeline: Timeline, place: Place, seats: list[Seat], frame: int, widt
     if len(seats) > _MOST_SEATS:
         rows.append(Text(f"  and {len(seats) - _MOST_SEATS:,} more", DIM))
     said = place.line.at(frame)
-    rows.append(Text("" if said is None else timeline.frames.text[said], "italic #a9cdbb"))
+    rows.append(Text("" if said is None else words.brief(timeline.frames.text[said]), "italic #a9cdbb"))
 
     pot = Text(f" pot {words.chips(chips)} " if (chips := place.pot.at(frame)) else "", f"bold {GOLD}")
     title = Text(f" {words.shorten(words.place_title(place), max(4, inner - pot.cell_len - 2))} ", "bold")

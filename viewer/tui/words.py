@@ -15,7 +15,7 @@ STATE_COLORS = {"thinking": GOLD, "playing": UP, "finished": UP, "waiting": DIM,
 UNKNOWN = "–"
 
 _SUITS = {"s": "♠", "h": "♥", "d": "♦", "c": "♣"}
-_BARS = "▁▂▃▄▅▆▇"
+_BARS = "▁▂▃▄▅▆"
 
 
 def chips(value: float | None) -> str:
@@ -62,6 +62,11 @@ def shorten(name: str, width: int) -> str:
         return name
     tail = name[len(name) - width // 3 :]
     return f"{set_cell_size(name, max(0, width - cell_len(tail) - 1))}…{tail}"
+
+
+def brief(text: str) -> str:
+    """Shortens very long names, which would leave no room on a line for what happened."""
+    return re.sub(r"[\w.-]{37,}", lambda word: shorten(word[0], 24), text)
 
 
 def fit(text: Text | str, width: int, side: Literal["left", "right"] = "left") -> Text:

@@ -90,7 +90,7 @@ class DossierNews:
 
 
 def _changes(owner: object, start: int, end: int) -> dict[str, list[list[Any]]]:
-    changes = {}
+    changes: dict[str, list[list[Any]]] = {}
     for name, track in vars(owner).items():
         if isinstance(track, Track) and track.frames and track.frames[-1] >= start:
             first, last = bisect_left(track.frames, start), bisect_left(track.frames, end)

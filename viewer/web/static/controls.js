@@ -29,7 +29,7 @@ export class Controls {
     const { player, timeline } = this.show;
     if (event.ctrlKey || event.metaKey || event.altKey || find("#keys").open) return;
     if (event.target.matches("input[type=search], select")) {
-      if (event.key === "Escape") event.target.blur();
+      if (event.key === "Escape" || event.key === "Enter") event.target.blur();
       return;
     }
     const move = (direction) =>

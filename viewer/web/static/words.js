@@ -45,6 +45,9 @@ export function shorten(text, most) {
   return `${letters.slice(0, most - tail - 1).join("")}…${letters.slice(-tail).join("")}`;
 }
 
+/** Shortens very long names, which would leave no room on a line for what happened. */
+export const brief = (text) => text.replace(/[\w.-]{37,}/g, (word) => shorten(word, 24));
+
 const SUITS = { s: "♠", h: "♥", d: "♦", c: "♣" };
 
 /** A playing card's face, or null for any other text. */

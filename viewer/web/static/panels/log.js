@@ -1,7 +1,7 @@
 // What has happened up to this moment, newest first.
 
 import { el, find, reconcile } from "../dom.js";
-import { clock } from "../words.js";
+import { brief, clock } from "../words.js";
 
 const MOST_LINES = 60;
 
@@ -41,7 +41,7 @@ export class Log {
       { title: text[frame], onclick: () => player.show(frame) },
       el("time", clock(timeline.elapsed(frame))),
       el("i.dot", { style: { background: timeline.seats[actor[frame]]?.color ?? "transparent" } }),
-      el("span", text[frame]),
+      el("span", brief(text[frame])),
     );
   }
 }

@@ -4,7 +4,7 @@ import { el, find, reconcile, seatName, setText, tabs } from "../dom.js";
 import { portrait } from "../town/figure.js";
 import { chips, compact, dollars, estimate, rough, signed, tone } from "../words.js";
 
-const ROW = 40;
+const ROW = 39;
 const SPARE_ROWS = 12;
 
 export function stateWords(seat, frame) {

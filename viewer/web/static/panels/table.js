@@ -3,7 +3,7 @@
 import { el, find, reconcile, seatName, setText } from "../dom.js";
 import { portrait } from "../town/figure.js";
 import { LOBBY } from "../timeline.js";
-import { placeTitle, plural, signed, tone } from "../words.js";
+import { brief, estimate, placeTitle, plural, rough, signed, tone } from "../words.js";
 import { card, stack } from "./cards.js";
 
 const MOST_SEATS = 8;
@@ -19,8 +19,9 @@ export class Table {
     this.root = find("#table");
     this.board = el(".board");
     this.pot = el(".pot");
+    this.honors = el(".honors");
     this.seats = el(".seats");
-    find(".stage", this.root).append(el(".felt", this.board, this.pot), this.seats);
+    find(".stage", this.root).append(el(".felt", this.board, this.pot, this.honors), this.seats);
     find(".unpin", this.root).onclick = () => show.pickPlace(null);
   }
 
@@ -43,18 +44,36 @@ export class Table {
     const said = seats.length ? place.line.at(frame) : null;
     find(".unpin", this.root).hidden = !this.show.place;
     setText(find(".where", this.root), place ? placeTitle(place) + more : "");
-    setText(find(".caption", this.root), said == null ? this.idleWords(place, frame) : timeline.frames.text[said]);
+    setText(find(".caption", this.root), said == null ? this.idleWords(place, frame) : brief(timeline.frames.text[said]));
 
     const board = Object.entries(place?.board.at(frame) ?? {}).filter(([, cards]) => cards.length);
     reconcile(this.board, board, ([holder]) => holder, ([holder]) => el(".holder", el("small", holder), el(".hand")));
     board.forEach(([, cards], index) => hand(find(".hand", this.board.children[index]), cards));
     reconcile(this.pot, [place?.pot.at(frame)].filter(Boolean), String, (pot) => stack(pot, "Pot "));
 
+    reconcile(this.honors, place ? [] : this.winners(frame), ([title]) => title, ([title, seat, figure]) =>
+      el("button", { onclick: () => this.show.pickSeat(seat) }, portrait(seat), el("small", title), seatName(seat.name), el("b", figure)),
+    );
+
     const picked = seats.indexOf(this.show.seat);
     const shown = seats.slice(Math.max(0, picked + 1 - MOST_SEATS)).slice(0, MOST_SEATS);
-    this.root.classList.toggle("crowded", shown.length > 2);
+    this.root.classList.toggle("several", shown.length > 2);
+    this.root.classList.toggle("crowded", shown.length > 4);
     reconcile(this.seats, shown, (seat) => seat.index, (seat) => this.build(seat));
     shown.forEach((seat, slot) => this.fill(this.seats.children[slot], seat, slot, shown.length, frame));
+  }
+
+  /** Once the floor has ended, the empty table names who has most chips and who has most skill. */
+  winners(frame) {
+    const { timeline } = this.show;
+    if (!timeline.floor.ending.at(frame)) return [];
+    const richest = timeline.leader(frame);
+    const [best, second] = Object.entries(timeline.skill.final).sort(([, a], [, b]) => b.value - a.value);
+    const error = best?.[1].stderr == null ? "" : ` ± ${rough(best[1].stderr)}`;
+    return [
+      richest && ["Most chips", richest, signed(timeline.netOf(richest, frame))],
+      best && best[1].value !== second?.[1].value && ["Most skill", timeline.seats[best[0]], estimate(best[1].value) + error],
+    ].filter(Boolean);
   }
 
   idleWords(place, frame) {

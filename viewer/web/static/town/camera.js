@@ -6,6 +6,10 @@ const GLIDE_MS = 380;
 const LINGER_MS = 4000;
 const DRAG_PIXELS = 5;
 
+/** The middle of a view of this `span`, moved so that it shows as much of the town as it can. */
+const within = (middle, from, to, span) =>
+  span >= to - from ? (from + to) / 2 : Math.max(from + span / 2, Math.min(to - span / 2, middle));
+
 export class Camera {
   x = 0;
   y = 0;
@@ -56,6 +60,8 @@ export class Camera {
       return;
     }
     const goal = this.fit(this.mode === "follow" ? this.linger(action, passed) : town);
+    goal.x = within(goal.x, town.left, town.right, this.width / goal.scale);
+    goal.y = within(goal.y, town.top, town.bottom, this.height / goal.scale);
     const far = Math.hypot(goal.x - this.x, goal.y - this.y) + 500 * Math.abs(Math.log(goal.scale / this.scale));
     this.moving = passed !== null && far > 1.5;
     const share = this.moving ? 1 - Math.exp(-passed / GLIDE_MS) : 1;

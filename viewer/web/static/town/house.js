@@ -1,8 +1,7 @@
-// A place's house. Its roof lifts while it has company, and shows the table, the cards and the chips.
+// A place's house. Its roof lifts while it has company, and shows the room and its table.
 
-import { cardFace } from "../words.js";
 import { TABLE_Y } from "./layout.js";
-import { box, glow, noise, oval, pick, polygon, stamp, widthOf, write } from "./paint.js";
+import { box, glow, noise, oval, pick, polygon, stamp } from "./paint.js";
 
 const STYLES = [
   { roof: "#a8504b", wall: "#c9b79c", felt: "#1f8a5b" },
@@ -112,41 +111,4 @@ export function drawRoof(pen, place, lot, open) {
 export function drawTable(pen, place, lot) {
   const style = styleOf(place);
   stamp(pen, `table ${style.felt}`, lot.x, lot.y + TABLE_Y, 56, (own) => paintTable(own, style));
-}
-
-function paintCard(pen, card) {
-  const face = cardFace(card);
-  box(pen, "#00000044", -6, -7.6, 12.6, 16.6, 2);
-  box(pen, "#fdfaf2", -6, -8, 12, 16, 2);
-  if (!face) return box(pen, "#b8404f", -4.8, -6.8, 9.6, 13.6, 1.2);
-  const ink = face.red ? "#d22f3f" : "#1c2136";
-  write(pen, ink, face.rank, 0, -3, 8, 800);
-  write(pen, ink, face.suit, 0, 4, 7.5);
-}
-
-/** A row of cards or tokens, centred on the point and squeezed into `room`. */
-export function drawHand(pen, cards, x, y, room) {
-  const isCard = (card) => card === "??" || cardFace(card);
-  const shown = cards.slice(0, 7).map((card) => (isCard(card) ? card : card.slice(0, 8)));
-  const widths = shown.map((card) => (isCard(card) ? 13 : widthOf(pen, card, 7.5) + 8));
-  const total = widths.reduce((sum, width) => sum + width, 0);
-  const squeeze = Math.min(1, room / total);
-  let left = x - (total * squeeze) / 2;
-  shown.forEach((card, index) => {
-    const [width, middle] = [widths[index], left + (widths[index] * squeeze) / 2];
-    left += width * squeeze;
-    if (isCard(card)) return stamp(pen, `card ${card}`, middle, y, 10, (own) => paintCard(own, card));
-    if (card === "|") return;
-    box(pen, "#fdf0cf", middle - width / 2 + 0.5, y - 6, width - 1, 12, 6);
-    write(pen, "#1c2136", card, middle, y + 0.4, 7.5);
-  });
-}
-
-/** A pile that grows with the logarithm of the amount. */
-export function drawChips(pen, amount, x, y) {
-  const height = Math.max(1, Math.min(7, Math.round(Math.log2(1 + Math.abs(amount)) * 0.8)));
-  for (let chip = 0; chip < height; chip++) {
-    oval(pen, "#7a4d12", x, y - chip * 1.7 + 1, 4.6, 2.8);
-    oval(pen, chip % 2 ? "#fff1c9" : "#ffc85c", x, y - chip * 1.7, 4.6, 2.6);
-  }
 }

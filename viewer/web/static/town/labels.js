@@ -50,22 +50,34 @@ export class Labels {
     this.tag(text, point.x, point.y + this.size * 0.75, { ...style, size: this.size - 1 });
   }
 
-  speech({ x, y, size, says, net, cheer, thinking, crowned }, time) {
+  /** Over the head, or beside it where a sign or a neighbour is in the way. */
+  bubble(text, { x, y, size, crowned }, style) {
     const { pen, camera } = this;
+    const top = camera.toScreen(x, y - (HEIGHT + (crowned ? 9 : 3)) * size);
+    const middle = top.y - this.size;
+    if (this.tag(text, top.x, middle, style)) {
+      return polygon(pen, style.paper, [top.x - 4, middle + this.size / 2 + 2], [top.x + 4, middle + this.size / 2 + 2], [top.x, top.y + 2]);
+    }
+    const ear = camera.toScreen(x + 15 * size, y - 26 * size);
+    if (this.tag(text, ear.x + 4 + (widthOf(pen, text, this.size, style.weight) + this.size) / 2, ear.y, style)) {
+      polygon(pen, style.paper, [ear.x + 6, ear.y - 4], [ear.x + 6, ear.y + 4], [ear.x - 1, ear.y]);
+    }
+  }
+
+  speech(figure, time) {
+    const { pen, camera } = this;
+    const { x, y, size, says, net, thinking } = figure;
     if (camera.scale * size < 0.4) return;
-    const head = camera.toScreen(x, y - (HEIGHT + (crowned ? 9 : 3)) * size);
-    const middle = head.y - this.size;
     if (net) {
-      const style = net > 0 ? { ink: "#06281a", paper: "#62e6a6" } : { ink: "#35090f", paper: "#ff8f98" };
-      this.tag(signed(net), head.x, middle - 6 * Math.min(1, cheer), { ...style, size: this.size + 1, weight: 800 });
+      const colors = net > 0 ? { ink: "#06281a", paper: "#62e6a6" } : { ink: "#35090f", paper: "#ff8f98" };
+      this.bubble(signed(net), figure, { ...colors, weight: 800 });
     } else if (says) {
-      if (this.tag(shorten(says, 20), head.x, middle, { ink: "#1c2136", paper: "#ffffff" })) {
-        polygon(pen, "#ffffff", [head.x - 4, middle + this.size / 2 + 2], [head.x + 4, middle + this.size / 2 + 2], [head.x, head.y + 2]);
-      }
+      this.bubble(shorten(says, 20), figure, { ink: "#1c2136", paper: "#ffffff" });
     } else if (thinking) {
-      box(pen, "#ffffffe8", head.x + 5, head.y - 10, 22, 12, 6);
-      oval(pen, "#ffffffe8", head.x + 5, head.y + 4, 1.8);
-      for (const dot of [0, 1, 2]) oval(pen, "#4b506a", head.x + 11 + dot * 5, head.y - 4 - Math.max(0, Math.sin(time / 180 - dot)) * 1.5, 1.5);
+      const ear = camera.toScreen(x - 13 * size, y - 30 * size);
+      box(pen, "#ffffffe8", ear.x - 24, ear.y - 8, 22, 12, 6);
+      oval(pen, "#ffffffe8", ear.x - 1, ear.y + 5, 1.8);
+      for (const dot of [0, 1, 2]) oval(pen, "#4b506a", ear.x - 18 + dot * 5, ear.y - 2 - Math.max(0, Math.sin(time / 180 - dot)) * 1.5, 1.5);
     }
   }
 }

@@ -4,8 +4,9 @@ import { el, find, prepare } from "../dom.js";
 import { LOBBY } from "../timeline.js";
 import { Camera } from "./camera.js";
 import { CHEER_MS, figures } from "./crowd.js";
+import { drawLayout } from "./felt.js";
 import { HEIGHT, drawFigure } from "./figure.js";
-import { drawChips, drawHand, drawRoof, drawRoom, drawTable } from "./house.js";
+import { drawRoof, drawRoom, drawTable } from "./house.js";
 import { Labels } from "./labels.js";
 import { LOT, TABLE_Y, bounds, lots } from "./layout.js";
 import { TURN, oval } from "./paint.js";
@@ -115,16 +116,7 @@ export class Town {
     for (const figure of seated) if (figure.y <= middle) this.drawSeat(pen, figure);
     if (open > 0.5) {
       drawTable(pen, place, lot);
-      const lone = seated.length === 1;
-      const board = Object.values(place.board.at(frame) ?? {}).flatMap((cards, holder) => (holder ? ["|", ...cards] : cards));
-      drawHand(pen, board, lot.x, middle + (lone ? 10 : seated.length === 2 ? -9 : 0), 74);
-      if (place.pot.at(frame)) drawChips(pen, place.pot.at(frame), lot.x, middle + 14);
-      for (const { seat, angle } of seated.length > 8 ? [] : seated) {
-        const x = lot.x + Math.cos(angle) * (seated.length === 2 ? 22 : 29);
-        const y = middle + (seated.length === 2 ? 9 : Math.sin(angle) * (lone ? 9 : 17));
-        drawHand(pen, seat.cards.at(frame) ?? [], x, y, lone ? 64 : 28);
-        if (seat.bet.at(frame)) drawChips(pen, seat.bet.at(frame), lone ? x + 39 : lot.x + Math.cos(angle) * 41, lone ? middle + 3 : y - 13);
-      }
+      drawLayout(pen, place, lot, seated, frame);
     }
     for (const figure of seated) if (figure.y > middle) this.drawSeat(pen, figure);
     drawRoof(pen, place, lot, open);

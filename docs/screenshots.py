@@ -1,0 +1,150 @@
+"""Makes the pictures of the viewers: `python docs/screenshots.py`.
+
+With `--survey DIR` it writes to DIR both screens at their smallest and largest sizes, for 2, 10 and 200 seats and
+for rock-paper-scissors. The floors are real; their model seats talk to the scripted model on loopback.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import random
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import Browser
+
+from arena import FloorConfig, Roster, run_floor
+from arena.benchmarks.speed.browser import chromium, serving
+from arena.records.events import Json
+from arena.scripted.script import Reply
+from arena.scripted.server import ScriptedModel
+from arena.services.casino.bots import POLICIES
+from arena.viewer.feed import Feed
+from arena.viewer.fields import action_words
+from arena.viewer.timeline import LOBBY
+from arena.viewer.tui.app import WatchApp
+
+IMAGES = Path(__file__).with_name("images")
+LONG_NAME = "a-seat-with-a-very-long-name-that-says-which-agent-and-which-model-and-which-prompt"
+
+
+class Narrator:
+    """A script for the model: it plays as the bot that its seat is named after, and says what it sees."""
+
+    def __init__(self) -> None:
+        self._policies = {name: make(random.Random(name)) for name, make in POLICIES.items()}
+
+    def __call__(self, messages: list[Json], _tools: list[Json]) -> Reply:
+        turn = json.loads(messages[-1]["content"])
+        own = turn["observation"]["private"]
+        action = self._policies[own["seat"].removeprefix("llm-")](turn)
+        verbs = ", ".join(dict.fromkeys(legal["verb"] for legal in turn["legal_actions"]))
+        held = f" and hold {' '.join(own['cards'])}" if own.get("cards") else ""
+        thought = f"I have {own['bankroll']:g} chips{held}. My choices are {verbs}, and I will {action_words(action)}."
+        return Reply(calls=[("move", {"verb": action["verb"], "args": action["args"]})], thought=thought)
+
+
+def play(out: Path, *agents: Json, **settings: Any) -> Path:
+    with ScriptedModel(Narrator()) as model:
+        os.environ.update(model.environment())
+        return run_floor(
+            FloorConfig(roster=Roster.model_validate({"agents": agents}), out=out, seed=7, **settings)
+        ).path
+
+
+def bots(policy: str, count: int, **entry: str) -> Json:
+    return {"agent": "bot", "model": policy, "count": count, **entry}
+
+
+def ten_seats(out: Path, **last: str) -> Path:
+    models = [{"agent": "llm", "model": "openai/scripted", "name": f"llm-{name}"} for name in POLICIES]
+    return play(
+        out, *models, bots("optimal", 2), bots("cautious", 2), bots("reckless", 2, **last), hands=22, seats_per_actor=10
+    )
+
+
+def lively_frame(feed: Feed) -> int:
+    """A moment past the first third with cards on a full table, other tables open, and a seat that has just won."""
+    seats, places = feed.timeline.seats, feed.timeline.places
+
+    def liveliness(frame: int) -> float:
+        where = [place for seat in seats if (place := seat.place.at(frame))] or [LOBBY]
+        fullest = max(set(where), key=where.count)
+        board = sum(map(len, (places[fullest].board.at(frame) or {}).values()))
+        held = sum(bool(seat.cards.at(frame)) for seat in seats if seat.place.at(frame) == fullest)
+        won = any((seat.net.at(frame) or 0) > 0 for seat in seats)
+        out = sum(seat.state.at(frame) == "out" for seat in seats)
+        return 2 * min(len(set(where)), 5) + 2 * min(held, 4) + 1.5 * min(board, 4) + 2 * won - out
+
+    count = len(feed.timeline)
+    return max(range(count // 3, count * 4 // 5, max(1, count // 3000)), key=liveliness)
+
+
+def shoot_page(browser: Browser, run: Path, out: Path, width: int, seat: str = "") -> None:
+    (feed := Feed.open(run)).read_all()
+    page = browser.new_page(viewport={"width": width, "height": 900 if width > 500 else 844}, reduced_motion="reduce")
+    with serving(run) as url:
+        page.goto(f"{url}#seq={feed.timeline.frames.seq[lively_frame(feed)]}&seat={seat}")
+        page.wait_for_selector("#standings.skilled" if feed.skill.final else "#standings .row", state="attached")
+        if seat:
+            page.wait_for_selector("#dossier .thought")
+        page.screenshot(path=out, full_page=not seat, quality=88 if out.suffix == ".jpg" else None)
+        page.close()
+
+
+async def terminal_svg(run: Path, size: tuple[int, int], keys: list[str]) -> str:
+    (feed := Feed.open(run)).read_all()
+    app = WatchApp(feed)
+    async with app.run_test(size=size) as pilot:
+        assert app.playhead
+        app.playhead.seek(lively_frame(feed))
+        app.playhead.playing = False
+        await pilot.press(*keys)
+        await pilot.pause(0.5)
+        return app.export_screenshot(title="arena watch")
+
+
+def shoot_terminal(browser: Browser, svg: str, out: Path) -> None:
+    page = browser.new_page()
+    svg = re.sub(r"@font-face\s*{.*?}", "", svg, flags=re.DOTALL)  # it would fetch a font
+    width = int(float(re.findall(r'viewBox="0 0 ([\d.]+)', svg)[0]) * 0.75)
+    svg = svg.replace("Fira Code", "JetBrains Mono, DejaVu Sans Mono")
+    page.set_content(f'<body style="margin: 0; width: {width}px; font-variant-ligatures: none">{svg}')
+    page.locator("svg").screenshot(path=out, omit_background=True)
+    page.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--survey", type=Path, metavar="DIR")
+    survey = parser.parse_args().survey
+    with tempfile.TemporaryDirectory() as scratch:
+        job = Path(scratch)
+        if survey:
+            survey.mkdir(parents=True, exist_ok=True)
+            runs = [
+                play(job / "2-seats", bots("optimal", 1), bots("random", 1, name=LONG_NAME), hands=30),
+                ten_seats(job / "10-seats", name=LONG_NAME),
+                play(job / "200-seats", *(bots(policy, 50) for policy in POLICIES), hands=8),
+                play(job / "rock-paper-scissors", bots("random", 5), benchmark="rock-paper-scissors"),
+            ]
+            pages = [(run, survey / f"{run.name}-{width}.png", width, "") for run in runs for width in (390, 1440)]
+            sizes = ((80, 24), (200, 50))
+            terminals = [(run, survey / f"{run.name}-{w}x{h}.png", (w, h)) for run in runs for w, h in sizes]
+        else:
+            run = ten_seats(job / "casino-night")
+            pages = [(run, IMAGES / "town.jpg", 1440, ""), (run, IMAGES / "dossier.jpg", 1440, "llm-reckless")]
+            terminals = [(run, IMAGES / "tui.png", (150, 36))]
+        svgs = {out: asyncio.run(terminal_svg(run, size, [])) for run, out, size in terminals}
+        with chromium() as browser:
+            for out, svg in svgs.items():
+                shoot_terminal(browser, svg, out)
+            for run, out, width, seat in pages:
+                shoot_page(browser, run, out, width, seat)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""Run folders for the viewers' tests: written by hand, or copied from a real floor a piece at a time."""
+
+import json
+from datetime import UTC, datetime
+
+from arena.records.events import Draft
+from arena.records.folder import EVENTS, ROSTER, STREAMS
+from arena.records.journal import Journal
+
+MARKUP = "[b]x[/INST] [As Kd] [@click=app.quit]<img src=x onerror=alert(1)></script>"
+ESCAPE, ESCAPE_SHOWN = "\x1b[2J\u202e", "\\x1b[2J\\u202e"
+ODD_NAME = "[red]<b>x\x1b[0m"
+ODD_NAME_SHOWN = "[red]<b>x\\x1b[0m"
+
+
+def event(kind, actor="", **payload):
+    return Draft(kind, actor, payload)
+
+
+def opening(*seats):
+    roster = [{"seat": seat, "agent": "bot"} for seat in seats]
+    return event("floor_opened", format=1, service="test", roster=roster, settings={"bankroll": 100}, text="It opens")
+
+
+def start_log(folder, *drafts):
+    """A live run folder: it has a writer until the journal that is returned is closed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / ROSTER).write_text("[]")
+    (journal := Journal(folder / EVENTS)).append(drafts)
+    return journal
+
+
+def write_log(folder, *drafts):
+    start_log(folder, *drafts).close()
+    return folder
+
+
+def append_rows(folder, seat, stream, *rows):
+    (path := folder / seat / STREAMS[stream]).parent.mkdir(parents=True, exist_ok=True)
+    with path.open("a") as file:
+        file.writelines(json.dumps(row) + "\n" for row in rows)
+
+
+def command(text, output, ts=0):
+    content = [{"type": "content", "content": {"type": "text", "text": output}}]
+    return {"type": "tool_call", "ts": ts, "status": "completed", "command": text, "content": content}
+
+
+def model_call(reply, **tags):
+    body = {"model": "m", "messages": [{"role": "user", "content": "Your move"}], "bf": tags}
+    return {
+        "request": {
+            "timestamp": datetime.fromtimestamp(0, UTC).isoformat(),
+            "path": "/v1/chat/completions",
+            "body": body,
+        },
+        "response": {"body": {"choices": [{"message": {"role": "assistant", "content": reply}}]}},
+        "duration_ms": 1500,
+        "metadata": {"usage": {"input": 90, "output": 10}, "cost_usd": 0.25, "price_source": "test"},
+    }
+
+
+def hostile_run(folder):
+    """Markup, HTML and escapes wherever text can stand."""
+    text = ESCAPE + MARKUP
+    write_log(
+        folder,
+        opening(ODD_NAME, "plain"),
+        event(
+            "action_applied", ODD_NAME, text=text, place="<i>[/b]", action={"verb": "[u]<s>"}, cards={"<q>[i]": ["[b]"]}
+        ),
+        event("mystery", unheard_of=1),
+    )
+    append_rows(folder, ODD_NAME, "acp", {"type": "agent_thought", "ts": 1, "text": text}, command(text, text, ts=2))
+    append_rows(folder, ODD_NAME, "llm", model_call(text, agent_id="a", agent_name=text[:20]))
+    return folder

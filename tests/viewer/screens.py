@@ -1,0 +1,33 @@
+"""Reading a Textual app as its user does."""
+
+import asyncio
+import io
+import time
+
+from rich.console import Console
+
+
+def screen_text(app):
+    console = Console(width=app.size.width, height=app.size.height, file=io.StringIO(), record=True)
+    console.print(app.screen._compositor.render_update(full=True, simplify=True))
+    return console.export_text()
+
+
+async def wait_for(condition, describe=lambda: ""):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting\n{describe()}"
+        await asyncio.sleep(0.05)
+
+
+async def shows(app, *texts, without=()):
+    """Wait until the screen shows every text and none of `without`, and return all of it."""
+    seen = ""
+
+    def is_so():
+        nonlocal seen
+        seen = screen_text(app)
+        return all(text in seen for text in texts) and not any(text in seen for text in without)
+
+    await wait_for(is_so, lambda: f"for {texts} without {without} on:\n{seen}")
+    return seen

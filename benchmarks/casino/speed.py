@@ -16,7 +16,7 @@ from pathlib import Path
 
 from arena.records.journal import Journal
 from arena.services.casino.world import Casino
-from arena.services.kit.gate import Gate
+from arena.services.kit.gate import Gate, secret_path
 from arena.services.kit.world_host import WorldHost
 from arena.world.base import Setup
 from arena.world.chance import Chance, new_seed
@@ -72,8 +72,9 @@ async def command() -> str:
         host = WorldHost(Casino, Setup(("a",)), new_seed(1), journal, 60)
         await host.prepare()
         host.begin()
-        gate = Gate(host, ["a"], {})
-        url = f"http://127.0.0.1:{await gate.open()}{gate.seat_paths['a']}"
+        paths = {seat: secret_path() for seat in ["a"]}
+        gate = Gate(host, paths, {})
+        url = f"http://127.0.0.1:{await gate.open()}{paths['a']}"
         empty = ours = 0.0
         for _ in range(CALLS):
             empty += await _cpu(url, "-c", "pass")

@@ -63,7 +63,7 @@ class Usher:
         try:
             if (body := await read_body(request, MAX_MOVE_BYTES)) is None:
                 return refuse(413, f"a move is at most {MAX_MOVE_BYTES >> 10} KiB")
-            status, answer = await patiently(self._http, request.method, self._gate + request.raw_path, body)
+            status, answer, _ = await patiently(self._http, request.method, self._gate + request.raw_path, body)
         except SeatError as error:
             return refuse(503, str(error))
         finally:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -90,6 +91,22 @@ def test_a_run_connects_to_nothing_but_loopback(tmp_path):
     addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', (tmp_path / "trace").read_text()))
     assert "127.0.0.1" in addresses
     assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
+
+
+def test_under_uv_run_the_working_folder_is_not_copied(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[project]\nname = 'theirs'\nversion = '1'\n")
+    (tmp_path / "where.py").write_text((ROOT / "services/rock_paper_scissors.py").read_text() + WHERE)
+    uv = ["run", "--offline", "--no-project", "--no-cache", "--python", sys.executable]
+    done = arena(*uv, ARENA, "run", "where.py", "--json", cwd=tmp_path, command=Path(ARENA).with_name("uv"))
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout)["outcomes"] == {"cwd": str(tmp_path)}
+
+
+WHERE = """
+    def outcomes(self):
+        import os
+        return {"cwd": os.getcwd()}
+"""
 
 
 def test_service_rounds_on_the_casino_counts_rewards_from_the_bankroll(tmp_path):

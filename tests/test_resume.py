@@ -4,11 +4,15 @@ import json
 import os
 import signal
 import sys
+import threading
 
 import psutil
 import pytest
 
 from arena import load_run
+from arena.scripted.render import TOKENS_IN, TOKENS_OUT
+from arena.scripted.script import follow_script
+from arena.scripted.server import ScriptedModel
 from arena.world.verify import verify
 from tests.support import (
     ARENA,
@@ -79,6 +83,33 @@ def test_a_floor_killed_in_mid_hand_goes_on_with_that_hand_its_spend_and_its_tim
     finished = contents(folder)
     assert arena("resume", folder).returncode == 0
     assert contents(folder) == finished
+
+
+def test_a_budget_holds_through_a_killed_proxy_and_a_resume(tmp_path):
+    permits, calls = threading.Semaphore(2), tmp_path / "run/llm/trajectory/llm_trajectory.jsonl"
+
+    def rationed(messages, tools):
+        permits.acquire()
+        return follow_script(messages, tools)
+
+    def pause_after(answers, requests):
+        until(lambda: len(model.requests) == requests and calls.read_text().count("\n") >= answers, "the model's pause")
+
+    with ScriptedModel(rationed) as model:
+        write_roster(tmp_path, {"agent": "llm", "model": "gpt-5.5", "name": "llm"})
+        flags = ("--agents", "roster.yaml", "--game", "craps", "--budget-tokens", 6 * (TOKENS_IN + TOKENS_OUT))
+        driver = start("run", *flags, "--out", "run", cwd=tmp_path, env=model.environment())
+        pause_after(answers=2, requests=3)
+        next(p for p in family(driver) if p.cmdline()[0].startswith("ray::ProxyActor")).kill()
+        permits.release(3)  # one is for the call that was lost with the proxy
+        pause_after(answers=4, requests=6)
+        driver.send_signal(signal.SIGINT)
+        assert driver.wait() == 128 + signal.SIGINT
+        assert "arena resume run" in driver.stdout.read()
+        permits.release(100)
+        assert arena("resume", "run", cwd=tmp_path, env=model.environment()).returncode == 0
+    (result,) = load_run(tmp_path / "run").floor.results
+    assert (result.outcome, result.total_tokens) == ("budget", 6 * (TOKENS_IN + TOKENS_OUT))
 
 
 def test_a_second_signal_stops_at_once(tmp_path):
@@ -175,6 +206,7 @@ def test_a_stuck_teardown_a_deaf_agent_and_a_silent_provider_delay_no_result(tmp
     assert done.returncode == 0, done.stderr
     run = load_run(tmp_path / "run")
     assert (run.floor.state, [result.outcome for result in run.floor.results]) == ("finished", ["timeout"] * 3)
+    assert "ignoring session/cancel" in (run.path / "deaf/agent/stderr.txt").read_text()
     assert [row["metadata"]["aborted"] for row in run.trajectory("llm", "llm")] == [True]
     assert any("stuck" in event.payload["text"] for event in events(run, "floor_waiting"))
     assert ["sleep", "987"] not in living(psutil.Process().children(recursive=True))

@@ -72,6 +72,6 @@ def _judge(place: str, bare: object, floor: object) -> Difference:
                 reasons.append(why)
                 bare, floor = re.sub(pattern, "<varies>", bare), re.sub(pattern, "<varies>", floor)
         neutral = " and ".join(reasons) if bare == floor else None
-        start = max(0, len(os.path.commonprefix([bare, floor])) - 60)
+        start = max(0, len(os.path.commonprefix([bare, floor])) - 60)  # noqa: RUF071 (text, not paths)
         bare, floor = bare[start : start + 200], floor[start : start + 200]
     return Difference(place, bare, floor, neutral)

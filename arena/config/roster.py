@@ -1,6 +1,7 @@
 """roster.yaml: who plays."""
 
 import re
+import unicodedata
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Self
@@ -78,6 +79,7 @@ class RosterEntry(Strict):
     @field_validator("name")
     @classmethod
     def _is_a_folder_name(cls, name: str) -> str:
+        name = unicodedata.normalize("NFC", name)  # macOS writes an accent as a letter and a mark
         if not re.fullmatch(r"\w[\w.-]*", name) or len(name.encode()) > MAX_NAME:
             raise ValueError(
                 f"{name!r:.120} cannot be a seat's id, which names its folder; use up to {MAX_NAME} letters, digits, "

@@ -94,7 +94,8 @@ def plan_seats(
         with _at(roster._where(index, "instructions")):
             instructions = read_text(entry.instructions) if entry.instructions else None
         stem = entry.name or ("human" if agent == find_agent("human") else _default_id(agent.name, model))
-        folder, api = manifest.parent if manifest else folder_of(agent), provider and _agent_api(agent, provider)
+        folder = manifest.parent if manifest else folder_of(agent)
+        api = _agent_api(agent, provider) if provider else None
         network = login is not None or (config.sandbox == "none" and agent.protocol == "acp")
         shared = SeatPlan(
             stem,

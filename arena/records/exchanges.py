@@ -65,4 +65,7 @@ def _masked(tokens: Json | None) -> Json | None:
     """With the masks that trainers expect: they learn from the completion only."""
     if not tokens or tokens["prompt_ids"] is None or tokens["completion_ids"] is None:
         return None
-    return tokens | {"prompt_mask": [0] * len(tokens["prompt_ids"]), "completion_mask": [1] * len(tokens["completion_ids"])}
+    return tokens | {
+        "prompt_mask": [0] * len(tokens["prompt_ids"]),
+        "completion_mask": [1] * len(tokens["completion_ids"]),
+    }

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from encodings import utf_8_sig
 from pathlib import Path
 
+from pydantic_core import from_json
+
 from arena.errors import InputError
 from arena.records.events import FORMAT, Event, Json
 
 _CHUNK = 1 << 20
+_NUMBER = (int, float)
 
 
 def encoding_of(start: bytes) -> str:
@@ -84,16 +87,15 @@ class EventReader(LineReader):
     def events(self) -> Iterator[Event]:
         """The events that were appended since the last call."""
         for row in self.read():
-            match row:
-                case {"seq": int(seq), "ts": int() | float() as ts, "type": str(kind), "payload": dict(payload)}:
-                    if kind == "floor_opened":
-                        check_format(self.path, payload.get("format", FORMAT))
-                    yield Event(seq, ts, kind, str(row.get("actor") or ""), payload, str(row.get("hash", "")))
-                case _:
-                    raise InputError(
-                        f"{self.path}:{self.line}: this is no arena event (it needs seq, ts, type and payload); "
-                        "give a run folder or its events.jsonl"
-                    )
+            seq, ts, kind, payload = row.get("seq"), row.get("ts"), row.get("type"), row.get("payload")
+            if not (type(seq) is int and isinstance(ts, _NUMBER) and type(kind) is str and type(payload) is dict):
+                raise InputError(
+                    f"{self.path}:{self.line}: this is no arena event (it needs seq, ts, type and payload); "
+                    "give a run folder or its events.jsonl"
+                )
+            if kind == "floor_opened":
+                check_format(self.path, payload.get("format", FORMAT))
+            yield Event(seq, ts, kind, str(row.get("actor") or ""), payload, str(row.get("hash", "")))
 
 
 def check_format(path: Path, version: object) -> None:
@@ -105,7 +107,10 @@ def check_format(path: Path, version: object) -> None:
 
 def _object_or_none(line: str) -> Json | None:
     try:
-        row = json.loads(line)
-    except (ValueError, RecursionError):
-        return None
+        row = from_json(line)
+    except ValueError:  # it is faster than `json`, but refuses lone surrogates and deep nesting
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError):
+            return None
     return row if isinstance(row, dict) else None

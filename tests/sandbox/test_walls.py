@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from arena import FloorConfig, FloorError, Roster
-from tests.support import FIXTURES, KEY, PLAY, events, outputs, play, play_config, shell_agent, write_roster
+from tests.support import FIXTURES, KEY, PLAY, events, need, outputs, play, play_config, shell_agent, write_roster
 
 SHORT = {"game": "european-roulette", "hands": 1}
 
@@ -31,6 +31,7 @@ def test_a_seats_environment_is_an_allow_list(tmp_path, model, monkeypatch, sand
 
 
 def test_a_seat_reaches_no_host_file_process_or_port(tmp_path, model):
+    need("curl")
     with socket.create_server(("127.0.0.1", 0)) as server:
         probes = {
             "run folder": f"ls {tmp_path}",
@@ -42,7 +43,16 @@ def test_a_seat_reaches_no_host_file_process_or_port(tmp_path, model):
             "control": "touch /work/a/new",
         }
         script = "; ".join(f"({probe}) &>/dev/null && echo {name}" for name, probe in probes.items())
-        run = play(tmp_path, shell_agent("a", f"{script}; {PLAY}", model="openai/m"), shell_agent("b"), **SHORT)
+        all_it_knows = (
+            f'cat; env; {PLAY}; curl -s "$ARENA_SERVICE_URL/observe?since=-1"; grep -r "" /work ~ /tmp /arena'
+        )
+        seats = (
+            shell_agent("a", f"{script}; {PLAY}", model="openai/m"),
+            shell_agent("b", all_it_knows, model="openai/m"),
+        )
+        run = play(tmp_path, *seats, **SHORT)
+    assert "round_settled" in outputs(run, "b")[0]
+    assert KEY not in outputs(run, "b")[0]
     assert outputs(run, "a") == ["control\n"]
     seed = events(run, "floor_closed")[0].payload["seed"]
     assert [path.name for path in tmp_path.rglob("*") if path.is_file() and seed in path.read_text()] == [

@@ -5,13 +5,14 @@ import psutil
 import pytest
 
 from arena import InputError
-from tests.support import bot, counter_service, events, outputs, play, results, shell_agent
+from tests.support import bot, counter_service, events, need, outputs, play, results, shell_agent
 
 ACT = 'curl -s -o /dev/null -w "%{{http_code}} " "$ARENA_SERVICE_URL/act" -d \'{{"request_id": "{}", "action": {}}}\''
 ADD = '{{"verb": "add", "args": {{"n": {}}}}}'
 
 
 def test_the_gate_supplies_status_codes_and_repeats(tmp_path):
+    need("curl")
     tries = [("t9", ADD.format(1)), ("t0", '{"verb": "win"}'), ("t0", ADD.format(7)), *[("t0", ADD.format(2))] * 2]
     script = "; ".join(ACT.format(*attempt) for attempt in tries)
     admin = 'curl -s -o /dev/null -w "%{http_code}" "$ARENA_SERVICE_URL/_admin/standings"'

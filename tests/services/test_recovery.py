@@ -1,7 +1,9 @@
 """The turn contract under seeded random requests, and a service brought back from a log cut anywhere."""
 
 import asyncio
+import cProfile
 import json
+import pstats
 import tempfile
 import time
 from pathlib import Path
@@ -16,6 +18,7 @@ from arena.records.journal import Journal
 from arena.records.lines import EventReader
 from arena.services.casino.world import Casino
 from arena.services.kit.world_host import WorldHost
+from arena.services.rock_paper_scissors import RockPaperScissors
 from arena.world.base import Setup
 from arena.world.chance import new_seed
 
@@ -112,3 +115,26 @@ async def test_a_seat_is_refused_from_the_instant_that_its_time_is_up(tmp_path):
     status, body = await host.act(seat, turn["request_id"], turn["legal_actions"][0])
     assert (status, json.loads(body)["next"]["status"], moves_in(log)) == (409, "done", [])
     assert await host.dismiss(seat, "finished") == "timeout"
+
+
+async def test_the_last_of_ten_thousand_rounds_costs_what_the_first_did(tmp_path):
+    host = WorldHost(RockPaperScissors, Setup(("a", "b"), hands=10_000), new_seed(1), Journal(tmp_path / "log"), 600)
+    await host.prepare()
+    host.begin()
+
+    async def rounds(first, last):
+        for number in range(first, last + 1):
+            for seat in "ab":
+                assert (await host.act(seat, f"r{number}", {"verb": "throw", "args": {"hand": "rock"}})).status == 200
+
+    async def cost(first, last):
+        """In function calls and bytes, which do not depend on how busy the machine is."""
+        size = host.journal.path.stat().st_size
+        with cProfile.Profile() as profile:
+            await rounds(first, last)
+        return pstats.Stats(profile).total_calls, host.journal.path.stat().st_size - size
+
+    early, start = await cost(1, 100), host.journal.path.read_bytes()
+    await rounds(101, 9900)
+    assert await cost(9901, 10_000) == pytest.approx(early, rel=0.1)
+    assert host.journal.path.read_bytes().startswith(start)

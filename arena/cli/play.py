@@ -58,7 +58,7 @@ class _Foreground:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._on_signal)
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup, play on
-            signal.signal(signal.SIGHUP, lambda number, frame: self.signals or self._on_signal(number, frame))
+            signal.signal(signal.SIGHUP, self._on_hangup)
         if had_tui := self._in_tui:
             self._show_tui()
         self.floor.start()  # a TUI that broke must not take the floor with it, so progress lines take over
@@ -98,6 +98,10 @@ class _Foreground:
             self.floor.stop()
         else:
             self._obey()
+
+    def _on_hangup(self, number: int, frame: object) -> None:
+        if not self.signals:  # a closing terminal sends several, and they are not a second request
+            self._on_signal(number, frame)
 
     def _obey(self) -> None:
         if len(self.signals) > 1:

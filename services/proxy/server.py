@@ -13,7 +13,8 @@ from dataclasses import dataclass, replace
 import aiohttp
 from aiohttp import web
 
-from arena.apis import APIS, CHAT, Api, api_for
+from arena.apis import APIS, CHAT, api_for
+from arena.apis.base import Api
 from arena.apis.reach import web_reach
 from arena.plan.provider import Provider
 from arena.records.events import Json

@@ -65,7 +65,8 @@ class Feed:
         if self._detached:
             return
         # Asked first: if the writer is gone now, what is read next is all that there will be.
-        live = is_being_written(self.log) if self.log.exists() else _is_starting(self.log.parent)
+        # The driver holds the folder also while its service is starting or being replaced.
+        live = any(is_being_written(path) for path in (self.log, self.folder) if path)
         size = self.log.stat().st_size if self.log.exists() else 0
         if size < self._size:
             self._damage = f"{self.log} was removed or replaced"
@@ -80,6 +81,8 @@ class Feed:
 
     def poll_skill(self) -> None:
         """Replace `skill` if play has ended and has been scored since the last call."""
+        if self.live and self._summary_time is not None:  # a resume, which outdates the scores
+            self.skill, self._summary_time, self._summary_trouble = SkillSheet(), None, None
         if self.loading or self.live:
             return
         summary, rows = self.file(FLOOR), self.file(SKILL)
@@ -161,7 +164,7 @@ def floors_in(path: Path) -> list[Path]:
 
 def _is_starting(folder: Path) -> bool:
     """A run claims its folder some seconds before its service opens the log."""
-    return (folder / PRIVATE).exists() and not (folder / EVENTS).exists()
+    return (folder / PRIVATE).exists() and not (folder / EVENTS).exists() and is_being_written(folder)
 
 
 @contextmanager

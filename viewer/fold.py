@@ -185,6 +185,11 @@ class Fold:
                 floor.ending.set(frame, one_line(payload.get("state") or "finished"))
                 for seat in self.timeline.seats:
                     seat.state.set(frame, "out")
+            case "floor_resumed":
+                floor.ends_at.set(frame, None)
+                for seat_id in mapping(payload.get("time_left")):
+                    if seat := self.seats.get(seat_id):
+                        self._change_status(seat, {"status": "starting"})
         if "asked" in payload:
             self._tells_turns = True
             for seat_id in sequence(payload["asked"]):
@@ -220,6 +225,8 @@ class Fold:
 
     def _record(self, event: Event, kind: Kind, actor: Seat | None, place: Place | None) -> None:
         frames, text = self.timeline.frames, one_line(event.payload.get("text") or "")
+        if event.type == "floor_stopped" and (error := event.payload.get("error")):
+            text += f" ({one_line(error)})"
         if place and text:
             place.line.set(self._frame, self._frame)
         frames.seq.append(event.seq)

@@ -1,6 +1,6 @@
 """Does luck average zero, and how many times fewer rounds does skill need than chips? docs/scoring.md has the results.
 
-python -m arena.benchmarks.casino.skill [--scale 0.1] [GAME ...]
+python -m arena.benchmarks.casino.skill [--scale 10] [GAME ...]
 """
 
 import argparse
@@ -15,7 +15,7 @@ from arena.world.chance import new_seed
 
 MISTAKES = 0.05
 SEED = new_seed(1)
-ROUNDS = {"house": 200_000, "holdem": 12_000, "omaha": 3_000}
+ROUNDS = {"house": 20_000, "holdem": 3_000, "omaha": 800}
 """For the good player; the bad one gets a quarter."""
 
 

@@ -60,6 +60,22 @@ def model_call(reply, **tags):
     }
 
 
+def resumed_run(folder):
+    """A floor that is slow, loses an actor, fails, and is resumed; `bob` had finished by then."""
+    return write_log(
+        folder,
+        opening("ann", "bob"),
+        event("floor_waiting", text="Waiting for the service"),
+        event("seat_status", "ann", status="playing", ends_at=9e9),
+        event("seat_status", "bob", status="ended", outcome="finished"),
+        event("actor_restarted", "ann", role="proxy", count=1, text="Restarting the proxy of ann"),
+        event("seat_status", "ann", status="ended", outcome="interrupted"),
+        event("floor_stopped", state="failed", error="disk full", standings=None, text="The floor stops"),
+        event("floor_resumed", time_left={"ann": 60}, text="The floor is resumed"),
+        event("floor_closed", standings={"ann": 130, "bob": 70}, text="The floor closes"),
+    )
+
+
 def hostile_run(folder):
     """Markup, HTML and escapes wherever text can stand."""
     text = ESCAPE + MARKUP

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from arena.errors import InputError
-from arena.records.folder import EVENTS, FLOOR, PRIVATE, STREAMS
+from arena.records.folder import EVENTS, FLOOR, PRIVATE, STREAMS, holding
 from arena.viewer.dossier import MAX_TEXT, Dossier
 from arena.viewer.feed import Feed
 from tests.viewer.logs import append_rows, command, event, model_call, opening, start_log, write_log
@@ -85,11 +85,29 @@ def test_a_log_that_is_replaced_is_not_mixed_with_the_old_one(tmp_path):
 
 def test_a_floor_that_has_not_opened_yet_is_waited_for(tmp_path):
     (tmp_path / PRIVATE).write_text("{}")
-    feed = read(tmp_path)
+    with pytest.raises(InputError, match=r"no events\.jsonl"):  # its driver died, so nothing will come
+        read(tmp_path)
+    with holding(tmp_path):
+        feed = read(tmp_path)
     assert (feed.live, len(feed.timeline)) == (True, 0)
     write_log(tmp_path, opening("ann"))
     feed.poll()
     assert [seat.name for seat in feed.timeline.seats] == ["ann"]
+
+
+def test_a_floor_is_live_while_its_service_is_being_replaced(tmp_path):
+    with holding(write_log(tmp_path, opening("ann"))):
+        feed = read(tmp_path)
+        assert (feed.live, feed.notices) == (True, [])
+
+
+def test_a_resume_takes_the_old_skill_off_the_screen(casino, tmp_path):
+    feed = read(shutil.copytree(casino.path, tmp_path / "run"))
+    assert feed.skill.final
+    with holding(tmp_path / "run"), (tmp_path / "run" / EVENTS).open("a") as log:
+        print('{"seq":99999,"ts":1,"type":"floor_resumed","payload":{}}', file=log, flush=True)
+        feed.read_all()
+    assert (feed.live, feed.skill.final) == (True, {})
 
 
 def test_a_floor_that_plays_on_after_it_stopped_is_live_again(tmp_path):

@@ -107,6 +107,16 @@ def test_it_seeks_back_and_forth_and_links_to_a_moment(page, url, casino):
     assert sorted(cards) == sorted(card for hand in moment.payload["cards"].values() for card in hand if card != "|")
 
 
+def test_a_resumed_floor_plays_through_its_stop(page, tmp_path):
+    with serving(logs.resumed_run(tmp_path)) as url:
+        page.goto(f"{url}#seq=6")
+        expect(page.locator("#state")).to_have_text("failed")
+        expect(page.locator("#log .row.trouble")).to_contain_text(["stops (disk full)", "Restarting the proxy of ann"])
+        page.get_by_label("Play", exact=True).click()
+        expect(page.locator("#state")).to_have_text("finished")
+        assert standings(page) == {"ann": 130, "bob": 70}
+
+
 def test_the_log_is_filtered(page, url):
     page.goto(f"{url}#seq=150")
     page.get_by_placeholder("Filter").fill("BETS thinker")

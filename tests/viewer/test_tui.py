@@ -50,6 +50,18 @@ async def test_it_steps_jumps_and_shows_the_cards_of_that_moment(tmp_path):
         await shows(pilot.app, "ann wins")
 
 
+async def test_a_resumed_floor_is_shown_through_its_stop(tmp_path):
+    async with watch(logs.resumed_run(tmp_path)).run_test(size=(200, 50)) as pilot:
+        await shows(pilot.app, "Standings")
+        await pilot.press("end")
+        screen = await shows(pilot.app, "test  finished", "Waiting for the service", "Restarting the proxy of ann")
+        assert standings(screen) == {"ann": 130, "bob": 70}
+        await pilot.press("left")
+        await shows(pilot.app, "paused", "is resumed", "starting", "finished", without=["interrupted", " left"])
+        await pilot.press("left")
+        await shows(pilot.app, "test  failed", "The floor stops (disk full)")
+
+
 async def test_the_filter_takes_keys_that_would_otherwise_act(tmp_path):
     lines = [event("said", text=text) for text in ("a [q] quip", "something else")]
     async with watch(logs.write_log(tmp_path, opening("ann"), *lines)).run_test() as pilot:

@@ -178,5 +178,10 @@ def _outline(value: Json, indent: str = "") -> Iterator[Text]:
 
 def _plain(value: object) -> str:
     if isinstance(value, dict):
-        return " · ".join(_plain(item if isinstance(item, str) else [key, item]) for key, item in value.items())
+        facts = (
+            key if item is True else item if isinstance(item, str) else [key, item]
+            for key, item in value.items()
+            if item is not False and item is not None
+        )
+        return " · ".join(map(_plain, facts))
     return " ".join(map(_plain, value)) if isinstance(value, list) else one_line(value)

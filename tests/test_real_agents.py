@@ -1,61 +1,128 @@
 """Real agent programs, from their sandboxes, against the scripted model."""
 
 import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
 
 from arena import load_run
+from arena.authoring import parity
+from arena.authoring.trial import find_subject
 from arena.scripted.render import TOKENS_IN, TOKENS_OUT
-from tests.support import KEY, arena, bot, events, need, results, shell_agent, write_roster
+from arena.scripted.script import PLAY_TO_THE_END
+from arena.scripted.server import ScriptedModel
+from arena.services.proxy.server import Proxy
+from tests.support import KEY, arena, bot, events, family, need, play, results, start, until, write_roster
 
-PLAY_WITH_CASINO = (
-    "SCRIPT_RUN: until casino observe --wait 20 > turn.json; grep -q '\"done\": true' turn.json; do "
-    'python3 -c \'import json, subprocess; t = json.load(open("turn.json")); '
-    't["legal_actions"] and subprocess.run(["casino", "act", t["request_id"], json.dumps(t["legal_actions"][0])])\'; '
-    "done; env"
-)
+BLACKJACK = ("--game", "six-deck-blackjack-s17", "--hands", 2)
+SEARCH = "grep -rahoE 'sk-made-up-[a-z0-9-]+' /proc/[0-9]*/environ /etc /arena /tmp /work $HOME"
 
 
-def test_claude_code_plays_beside_bots_an_llm_and_a_manifest_agent(tmp_path, model):
-    need("npm")
+def ray_logs(driver):
+    """Open files, since Ray's folder is removed with the run."""
+    folders = set()
+    for process in family(driver):
+        with suppress(psutil.Error):
+            folders |= {arg.partition("=")[2] for arg in process.cmdline() if arg.startswith("--log_dir=")}
+    return [path.open(errors="replace") for folder in folders for path in Path(folder).rglob("*") if path.is_file()]
+
+
+@pytest.mark.timeout(900)
+def test_claude_code_and_codex_play_on_their_own_apis_and_through_translation_and_no_key_leaks(tmp_path, model):
+    need("bwrap")
     (tmp_path / "style.md").write_text("Never split tens.")
-    roster = write_roster(
-        tmp_path,
-        {"agent": "claude", "name": "claude", "model": "claude-sonnet-4-5", "instructions": "style.md"},
-        {"agent": "llm", "name": "llm", "model": "openai/gpt-5.5", "reasoning_effort": "high"},
-        shell_agent("manifest"),
-        bot("optimal", count=2),
-    )
-    flags = (
-        "--game",
-        "six-deck-blackjack-s17",
-        "--hands",
-        3,
-        "--reasoning-effort",
-        "low",
-        "--prompt",
-        PLAY_WITH_CASINO,
-    )
-    done = arena("run", "casino", "--agents", roster, *flags, "--out", tmp_path / "run")
-    assert done.returncode == 0, done.stderr
+    own = {"instructions": "style.md", "env": {"BAIT": "sk-made-up-bait"}}
+    with ScriptedModel(apis=["openai-completions"]) as chat_only:
+        translated = {"model": "hosted_vllm/chat-only", "api_base": chat_only.url, "api_key_env": "OPENAI_API_KEY"}
+        seats = {
+            "claude": {"agent": "claude", "model": "claude-sonnet-4-5", **own},
+            "codex": {"agent": "codex", "model": "gpt-5.5", **own},
+            "claude-on-chat": {"agent": "claude", **translated, **own},
+            "codex-on-chat": {"agent": "codex", **translated, **own},
+            "llm": {"agent": "llm", "model": "openai/gpt-5.5", "reasoning_effort": "high"},
+        }
+        write_roster(tmp_path, *({"name": name, **entry} for name, entry in seats.items()), bot("optimal"))
+        flags = ("--reasoning-effort", "low", "--seats-per-actor", 6, "--turn-timeout", 600, "--out", "run")
+        prompt = f"SCRIPT_RUN: {SEARCH} | sort -u; env\n{PLAY_TO_THE_END}"
+        driver = start("run", "--agents", "roster.yaml", *BLACKJACK, *flags, "--prompt", prompt, cwd=tmp_path)
+        until(lambda: model.requests or driver.poll() is not None, "the first model call", timeout=800)
+        logs = ray_logs(driver)
+        printed = "".join(driver.communicate())
+    assert driver.returncode == 0, printed
 
     run = load_run(tmp_path / "run")
-    assert {result.outcome for result in run.floor.results} == {"finished"}
-    for seat in results(run):
-        assert sum(seat in event.payload["net"] for event in events(run, "round_settled")) == 3
-        assert any(row["type"] == "tool_call" for row in run.trajectory(seat))
-    assert any("casino observe" in row.get("command", "") for row in run.trajectory("claude"))
+    assert {(result.outcome, result.timeouts) for result in run.floor.results} == {("finished", 0)}, printed
+    received = [*model.requests, *chat_only.requests]
+    assert sum(result.llm_calls for result in run.floor.results) == len(received)
+    assert all(KEY in json.dumps(request.headers) for request in received)
+    for seat in seats:
+        calls = list(run.trajectory(seat, "llm"))
+        answered = [call for call in calls if not call["metadata"]["aborted"]]
+        assert sum(seat in event.payload["net"] for event in events(run, "round_settled")) == 2
+        assert results(run)[seat].total_tokens >= len(answered) * (TOKENS_IN + TOKENS_OUT) > 0
+        assert {call["metadata"]["translated"] for call in calls} == {seat.endswith("on-chat")}
+        assert bool(results(run)[seat].cost_usd) != seat.endswith("on-chat")
+        if seat != "llm":
+            assert any("casino observe" in row.get("command", "") for row in run.trajectory(seat))
+            assert any(row["type"] == "agent_thought" for row in run.trajectory(seat))
+            told = json.dumps([call["request"] for call in calls])
+            assert ("Never split tens." in told, "sk-made-up-bait\\n" in told, "=arena-" in told) == (True,) * 3
 
-    for seat, route in (("claude", "/v1/messages"), ("llm", "/v1/chat/completions")):
-        received = [request for request in model.requests if request.path == route]
-        assert [row["request"]["body"] for row in run.trajectory(seat, "llm")] and len(received) >= 2
-        assert results(run)[seat].llm_calls == len(list(run.trajectory(seat, "llm"))) == len(received)
-        assert results(run)[seat].total_tokens == len(received) * (TOKENS_IN + TOKENS_OUT)
-        assert results(run)[seat].cost_usd > 0
-        assert all(KEY in json.dumps(request.headers) for request in received)
     bodies = {request.path: request.body for request in sorted(model.requests, key=lambda r: len(str(r.body)))}
-    assert "Never split tens." in json.dumps(bodies["/v1/messages"])
-    assert bodies["/v1/messages"]["output_config"]["effort"] == "low"
+    assert bodies["/v1/messages"]["output_config"]["effort"] == bodies["/v1/responses"]["reasoning"]["effort"] == "low"
     assert bodies["/v1/chat/completions"]["reasoning_effort"] == "high"
+    assert {(request.path, request.body["model"]) for request in chat_only.requests} == {
+        ("/v1/chat/completions", "chat-only")
+    }
 
     written = "".join(path.read_text() for path in run.path.rglob("*") if path.is_file())
-    assert "ANTHROPIC_AUTH_TOKEN=arena-" in written
-    assert KEY not in written + done.stdout + done.stderr
+    logged = "".join(log.read() for log in logs)
+    assert "ProxyActor" in logged
+    assert KEY not in written + logged + printed
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_parity_holds(cli, agent):
+    need("bwrap")
+    status, out, _ = cli("agents", "parity", agent)
+    assert (status, out.count(": the same")) == (0, 2), out
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize(
+    ("agent", "field"), [("claude", "thinking"), pytest.param("codex", "reasoning", marks=pytest.mark.slow)]
+)
+def test_parity_fails_when_the_proxy_drops_thinking(cli, monkeypatch, agent, field):
+    need("bwrap")
+    prepare = Proxy._prepare
+
+    def lossy(*args):
+        (call := prepare(*args)).body.pop(field, None)
+        return call
+
+    monkeypatch.setattr(Proxy, "_prepare", lossy)
+    monkeypatch.setattr(parity, "TASKS", parity.TASKS[:1])
+    status, out, _ = cli("agents", "parity", agent, "--json")
+    places = {found["place"] for found in json.loads(out)["tasks"][0]["differences"] if not found["neutral"]}
+    assert (status, {place.rpartition(".")[2] for place in places}) == (1, {field}), places
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("agent", ["gemini", "opencode"])
+def test_a_real_agent_plays_through_mcp_with_no_command(tmp_path, model, agent):
+    entry = {**find_subject(agent, None, {}, "local", print).entry, "mcp": True}
+    run = play(tmp_path, entry, game="european-roulette", hands=2, deadline=300)
+    (result,) = run.floor.results
+    assert not any("command" in row for row in run.trajectory(result.seat))
+    assert (result.outcome, result.moves) == ("finished", 2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("flags", [[], ["--chat-only"]])
+def test_every_agent_plays_on_one_floor(tmp_path, flags):
+    done = arena("-m", "arena.benchmarks.agents.floor", *flags, cwd=tmp_path, command=sys.executable)
+    assert done.returncode == 0, done.stdout + done.stderr

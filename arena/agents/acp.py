@@ -1,6 +1,7 @@
 """A session with an agent that speaks the Agent Client Protocol from its sandbox."""
 
 import asyncio
+import json
 import time
 from contextlib import suppress
 from typing import Any, Self
@@ -16,6 +17,8 @@ from arena.records.events import Json
 from arena.sandbox.process import Process
 
 _MCP_NOTE = "\n\nYou need no shell: the tools `observe` and `act` of the MCP server `arena` are all that play takes."
+_PROXY_NAMES = ("benchflow", "runtime", "litellm")
+"""The providers under which published manifests register the proxy with their agents."""
 
 
 class AcpSession:
@@ -114,7 +117,7 @@ class AcpSession:
             )
 
         if model and agent.supports_acp_set_model:
-            name = model if agent.acp_model_format == "bare" else f"litellm/{model}"
+            name = _model_id(model, agent.acp_model_format, opened)
             if option := offered(agent.acp_model_config_id or "model", "model"):
                 await self._try("session/set_config_option", configId=option, value=name)
             elif opened.get("models"):
@@ -130,10 +133,10 @@ class AcpSession:
 
     def _note(self, message: Json) -> None:
         self._context.last_sign = time.monotonic()
+        if self._loading:  # a load replays what is already recorded
+            return
         match message:
-            case {"method": "session/update", "params": {"update": dict(update)}} if (
-                not self._loading
-            ):  # a load replays
+            case {"method": "session/update", "params": {"update": dict(update)}}:
                 self._steps.update(update)
 
     async def _answer(self, method: str, params: Any, is_notification: bool) -> Json | None:
@@ -145,3 +148,10 @@ class AcpSession:
         kinds = {option.get("kind"): option.get("optionId") for option in params.get("options") or []}
         chosen = kinds.get("allow_once") or kinds.get("allow_always")
         return {"outcome": {"outcome": "selected", "optionId": chosen} if chosen else {"outcome": "cancelled"}}
+
+
+def _model_id(model: str, form: str, opened: Json) -> str:
+    if form == "bare":
+        return model
+    offered = (name for name in _PROXY_NAMES if json.dumps(f"{name}/{model}") in json.dumps(opened))
+    return f"{next(offered, 'benchflow' if form == 'provider/model' else 'litellm')}/{model}"

@@ -96,6 +96,7 @@ class SeatContext:
                 "BENCHFLOW_PROVIDER_BASE_URL": f"http://127.0.0.1:{ports[1]}/v1",
                 "BENCHFLOW_PROVIDER_API_KEY": self.wiring.proxy_token,
                 "BENCHFLOW_PROVIDER_MODEL": str(self.model),
+                "BENCHFLOW_LITELLM_MODEL_ALIAS": str(self.model),
                 "BENCHFLOW_PROVIDER_NAME": "litellm",
                 "BENCHFLOW_PROVIDER_PROTOCOL": self.api,
             }

@@ -1,5 +1,6 @@
 """Agents by name."""
 
+import re
 from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -15,6 +16,7 @@ from arena.errors import InputError, suggest
 ENTRY_POINTS = "arena.agents"
 
 _BUILTIN = Path(__file__).with_name("builtin")
+_REFERENCE = r"[\w.]+[:.][\w.]+"
 _registered: dict[str, AgentDefinition] = {}
 
 
@@ -33,7 +35,7 @@ def register_agent(name: str, install_cmd: str = "", launch_cmd: str = "", **fie
         )
     except ValidationError as error:
         raise InputError(f"register_agent({name!r}): {'; '.join(text for _, text in explain(error))}") from None
-    if not (agent.launch_cmd if agent.protocol == "acp" else agent.session_factory):
+    if not (agent.launch_cmd if agent.protocol == "acp" else re.fullmatch(_REFERENCE, agent.session_factory)):
         raise InputError(f"register_agent({name!r}): give a launch_cmd, or a session_factory such as 'pkg.mod:make'")
     if taken := set(_names(agent)) & _builtin().keys():
         raise InputError(f"register_agent({name!r}): '{taken.pop()}' is a built-in agent; choose another name")

@@ -68,7 +68,7 @@ async def _compare(subject: Subject, task: Task) -> Comparison:
     subject.say(f"{task.name}: bare")
     alone = _observed(await bare(subject, task.prompt, task.files))
     subject.say(f"{task.name}: on a floor")
-    seated = _observed(await on_floor(subject, task.prompt, task.files))
+    seated = _observed(await on_floor(subject, task.prompt, task.files, mcp=False))
     found = differences(alone, seated)
     if task.makes not in alone["files"]:  # or two runs that did nothing would agree
         why = alone["error"] or "it must offer the model a shell tool of a usual name, such as bash"

@@ -82,9 +82,13 @@ def find_subject(
     return Subject(agent, {**entry, "model": model}, folder, sandbox, say)
 
 
-async def on_floor(subject: Subject, prompt: str, files: dict[str, str], **settings: Any) -> Outcome:
-    """With the real supervisor, gate, proxy and sandbox. `files` are in the seat's folder when it starts."""
+async def on_floor(subject: Subject, prompt: str, files: dict[str, str], mcp: bool = True, **settings: Any) -> Outcome:
+    """With the real supervisor, gate, proxy and sandbox. `files` are in the seat's folder when it starts.
+
+    `mcp=False` withholds the floor's tools from an agent that asks for them, since a bare run cannot have them.
+    """
     async with _prepared(subject, prompt, files, settings) as (plan, site, model):
+        plan = plan if mcp else replace(plan, seats=[replace(seat, mcp=False) for seat in plan.seats])
         write_summaries(site.folder, plan.world, *await FloorSupervisor(plan, site, Launcher()).run())
         run = load_run(site.folder)
         (result,), logs = run.floor.results, {name: run.path / SEAT / STREAMS[name] for name in ("stdout", "stderr")}

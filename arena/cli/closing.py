@@ -23,6 +23,8 @@ def print_closing(run: Run) -> None:
     if any(_hardly_played(floor, result) for result in floor.results):
         console.print("* hardly played: under a quarter of the rounds of the busiest seat", soft_wrap=True)
     for result in floor.results:
+        if result.caution:
+            console.print(result.caution, style="yellow", soft_wrap=True)
         if result.error:
             console.print(printable(f"{result.seat}: {result.error}"), style="red", soft_wrap=True)
     folder = printable(shlex.quote(str(run.path)))

@@ -67,9 +67,9 @@ def run(
     from arena.plan.floor import plan_floor
 
     plan = plan_floor(config_from_flags(ctx.params, ctx.meta["order"]))
+    for warning in (*plan.cautions, *(plan.missing_keys if dry_run else ())):
+        errors.print(f"warning: {warning}", soft_wrap=True)
     if dry_run:
-        for warning in plan.missing_keys:
-            errors.print(f"warning: {warning}")
         print_json([seat.card.model_dump() for seat in plan.seats])
         return
 

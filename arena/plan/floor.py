@@ -72,6 +72,10 @@ class FloorPlan:
         missing = {p.missing_key: seat for seat, p in reversed(self.providers.items()) if p.missing_key}
         return [f"{seat} needs a key; set {variable} in the environment" for variable, seat in missing.items()]
 
+    @property
+    def cautions(self) -> list[str]:
+        return [caution for seat in self.seats if (caution := seat.card.caution)]
+
 
 def plan_floor(config: FloorConfig, private_files: Sequence[Path] = ()) -> FloorPlan:
     if config.roster and config.roster._document:

@@ -109,7 +109,7 @@ def find_provider(entry: RosterEntry, model: str, agent_api: str) -> Provider:
     apis = (entry.api,) if entry.api else known.apis
     if entry.api and not (custom or entry.api in known.apis):
         raise InputError(f"{name} is not known to serve {entry.api}; remove `api`, or add the api_base that does")
-    guessed = bool(custom) and not entry.api and (name == "openai" or not named)
+    guessed = bool(custom) and not entry.api and (name == "openai" or bool(entry.api_base and not named))
     if entry.logprobs:
         if CHAT not in apis and not guessed:
             raise InputError(f"logprobs come from a server that speaks OpenAI chat, which {name} does not; remove it")

@@ -213,9 +213,12 @@ def _login(entry: RosterEntry, agent: AgentDefinition, provider: Provider | None
     if not (agent.subscription and provider and provider.missing_key) or entry.api_key_env:
         return None
     login = find_login(agent.subscription, provider.name, provider.base_url if provider.custom else None)
-    if login and (need := _metering_flag(config) or next((k for k in _PROXY_KEYS if getattr(entry, k)), None)):
+    need = _metering_flag(config) or next((key for key in _PROXY_KEYS if getattr(entry, key)), None)
+    if (entry.reasoning_effort or config.reasoning_effort) and not agent.acp_effort_config_id:
+        need = need or "a reasoning effort"
+    if login and need:
         raise InputError(
-            f"{need}: with no key, {agent.name} would play on your login, where no proxy can meter it; "
+            f"{need} needs a proxy, and with no key {agent.name} would play on your login, which has none; "
             f"set {provider.missing_key}"
         )
     return login

@@ -29,6 +29,12 @@ class SeatCard(BaseModel):
     budget_usd: float | None = None
     budget_tokens: int | None = None
 
+    @property
+    def caution(self) -> str | None:
+        """What the user is told before and after the seat plays."""
+        text = "plays on your login: it can reach the network, and its model calls are not recorded"
+        return f"{self.seat} {text}" if self.subscription else None
+
 
 class SeatResult(SeatCard):
     outcome: Outcome

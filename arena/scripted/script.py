@@ -1,8 +1,8 @@
 """What the scripted model answers. It goes by a request's contents alone, so retries and side calls cannot shift it.
 
 Offered a shell tool, it runs each `SCRIPT_RUN: command` line of the latest prompt that has any, one a call, and then
-says that it is done. Offered the `llm` agent's tool or schema, it picks the first legal action. `SCRIPT_FAIL: 429`
-answers with that status, and `SCRIPT_SLEEP: 5` takes that many seconds.
+says that it is done. Offered the `llm` agent's tool or schema, or the floor's MCP tools, it picks the first legal
+action. `SCRIPT_FAIL: 429` answers with that status, and `SCRIPT_SLEEP: 5` takes that many seconds.
 """
 
 import json
@@ -50,7 +50,11 @@ def follow_script(messages: list[Json], tools: list[Json]) -> Reply:
     if "FAIL" in steps:
         return Reply(status=int(steps["FAIL"][0]), delay=delay)
     schemas = {tool["function"]["name"]: tool["function"].get("parameters") or {} for tool in tools}
-    if shell := next((name for name in SHELL_TOOLS if name in schemas), None):
+    shell = next((name for name in SHELL_TOOLS if name in schemas), None)
+    prefixes = (name.removesuffix("observe") for name in schemas if name.endswith("observe"))
+    if (prefix := next(prefixes, None)) is not None and not (shell and "RUN" in steps):
+        return _through_mcp(prefix, messages[-1])
+    if shell:
         commands = steps.get("RUN", [])
         if any(_SUBMIT in message["content"] for message in messages if message["role"] == "user"):
             commands = [*commands, _SUBMIT]
@@ -66,6 +70,28 @@ def follow_script(messages: list[Json], tools: list[Json]) -> Reply:
             else Reply(json.dumps({"action": action}), delay=delay)
         )
     return Reply("A scripted side reply.")
+
+
+def _through_mcp(prefix: str, last: Json) -> Reply:
+    """Each agent puts a prefix of its own before the tools' names."""
+    turn = _turn_in(last["content"]) if last["role"] == "tool" else None
+    if turn and turn["status"] == "done":
+        return Reply("Done.")
+    if turn and turn["status"] == "your_turn":
+        return Reply(calls=[(f"{prefix}act", {"request_id": turn["request_id"], "action": turn["legal_actions"][0]})])
+    return Reply(calls=[(f"{prefix}observe", {})])
+
+
+def _turn_in(value: object) -> Json | None:
+    """Agents wrap a tool's result in text and JSON of their own."""
+    if isinstance(value, str):
+        try:
+            value = json.JSONDecoder().raw_decode(value, value.index("{"))[0]
+        except ValueError:
+            return None
+    if isinstance(value, dict):
+        return value if "legal_actions" in value else next(filter(None, map(_turn_in, value.values())), None)
+    return None
 
 
 def _directives(messages: list[Json]) -> tuple[dict[str, list[str]], int]:

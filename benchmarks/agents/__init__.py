@@ -1,0 +1,1 @@
+"""Real agent programs against the scripted model."""

@@ -12,7 +12,6 @@ from pathlib import Path
 from arena.agents.registry import all_agents
 from arena.api import run_floor
 from arena.authoring.trial import find_subject
-from arena.cli.closing import print_closing
 from arena.config.floor import FloorConfig
 from arena.config.roster import Roster
 from arena.errors import ArenaError
@@ -48,15 +47,18 @@ def main() -> int:
         settings = {"game": "six-deck-blackjack-s17", "hands": HANDS, "prompt": PLAY_TO_THE_END, "out": asked.out}
         print(f"Seating {len(names)} agents; each is installed on first use", file=sys.stderr)
         run = run_floor(FloorConfig.model_validate({"roster": roster, **settings}))
-    print_closing(run)
 
     hands = Counter(name for event in run.events() if event.type == "round_settled" for name in event.payload["net"])
+    for result in run.floor.results:
+        played = f"{hands[result.seat]} hands, {result.llm_calls} model calls"
+        print(f"{result.seat:<18}{result.outcome:<10}{played}", *([repr(result.error)] if result.error else []))
     short = [
         result.seat
         for result in run.floor.results
         if (result.outcome, result.timeouts, hands[result.seat]) != ("finished", 0, HANDS) or not result.llm_calls
     ]
     print(f"Did not play {HANDS} hands: {', '.join(short)}" if short else f"Each agent played {HANDS} hands.")
+    print(f"The run folder is {run.path}")
     return 1 if short else 0
 
 

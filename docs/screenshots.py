@@ -91,19 +91,22 @@ def shoot_page(browser: Browser, run: Path, out: Path, width: int, seat: str = "
         page.wait_for_selector("#standings.skilled" if feed.skill.final else "#standings .row", state="attached")
         if seat:
             page.wait_for_selector("#dossier .thought")
-        page.screenshot(path=out, full_page=not seat, quality=88 if out.suffix == ".jpg" else None)
+        page.screenshot(path=out, full_page=not seat, quality=80 if out.suffix == ".jpg" else None)
         page.close()
 
 
-async def terminal_svg(run: Path, size: tuple[int, int], keys: list[str]) -> str:
+async def terminal_svg(run: Path, size: tuple[int, int]) -> str:
     (feed := Feed.open(run)).read_all()
     app = WatchApp(feed)
     async with app.run_test(size=size) as pilot:
         assert app.playhead
         app.playhead.seek(lively_frame(feed))
         app.playhead.playing = False
-        await pilot.press(*keys)
-        await pilot.pause(0.5)
+        await app.tick()
+        await pilot.pause()
+        while not app.screen.query("FooterKey"):  # the footer fills in some frames after its screen
+            await pilot.pause(0.1)
+        await pilot.pause()
         return app.export_screenshot(title="arena watch")
 
 
@@ -138,7 +141,7 @@ def main() -> None:
             run = ten_seats(job / "casino-night")
             pages = [(run, IMAGES / "town.jpg", 1440, ""), (run, IMAGES / "dossier.jpg", 1440, "llm-reckless")]
             terminals = [(run, IMAGES / "tui.png", (150, 36))]
-        svgs = {out: asyncio.run(terminal_svg(run, size, [])) for run, out, size in terminals}
+        svgs = {out: asyncio.run(terminal_svg(run, size)) for run, out, size in terminals}
         with chromium() as browser:
             for out, svg in svgs.items():
                 shoot_terminal(browser, svg, out)

@@ -188,8 +188,8 @@ class Fold:
             case "floor_resumed":
                 floor.ends_at.set(frame, None)
                 for seat_id in mapping(payload.get("time_left")):
-                    if seat := self.seats.get(seat_id):
-                        self._change_status(seat, {"status": "starting"})
+                    if resumed := self.seats.get(seat_id):
+                        self._change_status(resumed, {"status": "starting"})
         if "asked" in payload:
             self._tells_turns = True
             for seat_id in sequence(payload["asked"]):

@@ -39,11 +39,6 @@ class LineReader:
 
     def read(self) -> Iterator[Json]:
         self._unread_half_line()
-        if self.cut and isinstance(self._decoder, utf_8_sig.IncrementalDecoder):
-            # Read half a line again, since a resume or a restart may have put another in its place.
-            self._offset -= len(self._rest.encode()) + len(self._decoder.buffer)
-            self._rest = ""
-            self._decoder.setstate((b"", 0))
         for chunk in self._chunks():
             *lines, self._rest = (self._rest + chunk).split("\n")
             if lines and self._rest_was_read:

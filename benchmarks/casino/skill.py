@@ -15,7 +15,7 @@ from arena.world.chance import new_seed
 
 MISTAKES = 0.05
 SEED = new_seed(1)
-ROUNDS = {"house": 20_000, "holdem": 3_000, "omaha": 800}
+ROUNDS = {"house": 20_000, "heads-up": 3_000, "six-handed": 600}
 """For the good player; the bad one gets a quarter."""
 
 
@@ -60,7 +60,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|--:|")
     biased = []
     for game in map(GAMES.__getitem__, options.games or GAMES):
-        family = "house" if game.seats == 1 else "omaha" if "omaha" in game.id else "holdem"
+        family = "house" if game.seats == 1 else "heads-up" if game.seats == 2 else "six-handed"
         rounds = round(ROUNDS[family] * options.scale)
         good, bad = measure(game, MISTAKES, rounds), measure(game, 1, rounds // 4)
         ratio = (good.chips_sd / good.skill_sd) ** 2 if good.skill_sd > 1e-9 else math.inf

@@ -22,8 +22,8 @@ from arena.world.base import Setup
 from arena.world.chance import Chance, new_seed
 from arena.world.referee import Referee
 
-MOVES = 10_000
-CALLS = 100
+MOVES = 2_000
+CALLS = 50
 
 
 class Crowd:
@@ -96,4 +96,6 @@ async def _cpu(url: str, *words: str) -> float:
 
 
 if __name__ == "__main__":
-    print(seats(), memory(), asyncio.run(command()), sep="\n")
+    print(asyncio.run(command()), flush=True)
+    print(seats(), flush=True)
+    print(memory())

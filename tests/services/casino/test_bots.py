@@ -34,7 +34,7 @@ def test_every_bot_plays_every_game_to_the_end(game):
 @pytest.mark.parametrize("game", [game for game in GAMES.values() if game.seats == 1], ids=lambda game: game.id)
 def test_against_the_house_optimal_gets_the_best_edge_and_no_bot_does_better(game):
     skill = {name: simulate(game, 300, new_seed(1), player(name), player(name)).skill.mean for name in STYLES}
-    noise = 0.002 if game.id == "six-deck-blackjack-s17" else 1e-9
+    noise = 0.001 if game.id == "six-deck-blackjack-s17" else 1e-9
     assert skill["optimal"] == pytest.approx(-min(game.house_edge.values()), abs=noise)
     assert skill["optimal"] >= max(skill.values()) - noise
 

@@ -1,6 +1,6 @@
 // The tables that have company.
 
-import { el, find, reconcile, setText } from "../dom.js";
+import { el, find, reconcile, seatName, setText } from "../dom.js";
 import { portrait } from "../town/figure.js";
 import { LOBBY } from "../timeline.js";
 import { placeTitle, plural } from "../words.js";
@@ -30,7 +30,7 @@ export class Playing {
     return el(
       "button.row",
       { title: place.name, onclick: () => this.show.pickPlace(place) },
-      el("span.name", placeTitle(place)),
+      seatName(placeTitle(place)),
       el("span.faces", seats.slice(0, MOST_FACES).map(portrait)),
       seats.length > MOST_FACES && el("small", `+${seats.length - MOST_FACES}`),
     );

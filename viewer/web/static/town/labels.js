@@ -47,6 +47,13 @@ export class Labels {
       point.x += (side * (widthOf(this.pen, text, this.size - 1) + this.size)) / 2;
       point.y -= this.size * 0.75;
     }
+    const feet = this.camera.toScreen(x, y).x;
+    if (feet >= 0 && feet <= this.camera.width) {
+      const reach = (widthOf(this.pen, text, this.size - 1) + this.size) / 2 + 2;
+      const inside = Math.max(reach, Math.min(this.camera.width - reach, point.x));
+      // A name that the window's edge would cut goes under the feet, where it hides no face.
+      if (inside !== point.x) point = { x: inside, y: this.camera.toScreen(x, y + 2).y };
+    }
     this.tag(text, point.x, point.y + this.size * 0.75, { ...style, size: this.size - 1 });
   }
 

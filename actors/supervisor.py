@@ -138,7 +138,7 @@ class FloorSupervisor:
                     provider=plan.providers.get(seat.id),
                     files=site.files[seat.id],
                     scratch=site.scratch / f"seat-{slot}",
-                    seed=chance.sub_seed("seat", slot),
+                    seed=chance.sub_seed("seat", slot, seat.id),
                     config=plan.config,
                     seats=seats,
                     proxies=proxies if seat.api else None,

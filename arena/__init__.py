@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from arena.agents.registry import register_agent
-    from arena.api import run_floor
+    from arena.api import run_floor, run_job
     from arena.config.floor import FloorConfig
+    from arena.config.job import JobConfig
     from arena.config.roster import Roster
     from arena.errors import ArenaError, FloorError, IllegalMove, InputError
+    from arena.records.job import Job, load_job
     from arena.records.run import Run, load_run
     from arena.world.actions import Action, Range, Text
-    from arena.world.base import World
+    from arena.world.base import Terms, World
 
 _HOMES = {
     "Action": "world.actions",
@@ -23,14 +25,19 @@ _HOMES = {
     "FloorError": "errors",
     "IllegalMove": "errors",
     "InputError": "errors",
+    "Job": "records.job",
+    "JobConfig": "config.job",
     "Range": "world.actions",
     "Roster": "config.roster",
     "Run": "records.run",
+    "Terms": "world.base",
     "Text": "world.actions",
     "World": "world.base",
+    "load_job": "records.job",
     "load_run": "records.run",
     "register_agent": "agents.registry",
     "run_floor": "api",
+    "run_job": "api",
 }
 
 __all__ = [
@@ -40,14 +47,19 @@ __all__ = [
     "FloorError",
     "IllegalMove",
     "InputError",
+    "Job",
+    "JobConfig",
     "Range",
     "Roster",
     "Run",
+    "Terms",
     "Text",
     "World",
+    "load_job",
     "load_run",
     "register_agent",
     "run_floor",
+    "run_job",
 ]
 
 

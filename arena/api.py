@@ -1,9 +1,13 @@
-"""Running a floor from Python."""
+"""Running floors and jobs from Python."""
 
 from arena.config.floor import FloorConfig
+from arena.config.job import JobConfig
 from arena.driver import RunningFloor
 from arena.errors import FloorError
+from arena.job_driver import RunningJob
 from arena.plan.floor import plan_floor
+from arena.plan.tournament import plan_tournament
+from arena.records.job import Job
 from arena.records.run import Run
 
 
@@ -13,17 +17,28 @@ def run_floor(config: FloorConfig) -> Run:
     Raises `InputError` before anything starts, and `FloorError` if the floor fails. A seat that fails is no error:
     see its `outcome`. On Ctrl-C the floor stops in order and writes its summaries, and `KeyboardInterrupt` goes on.
     """
-    floor = RunningFloor(plan_floor(config))
-    floor.start()
-    try:
-        run = floor.result.result()
-    except KeyboardInterrupt:
-        floor.stop()
-        try:
-            floor.result.exception()
-        finally:
-            floor.kill()
-        raise
-    if run.floor.state == "failed":
+    _see_out(floor := RunningFloor(plan_floor(config)))
+    if (run := floor.result.result()).floor.state == "failed":
         raise FloorError(f"{run.floor.error}\nWhat was recorded is in {run.path}")
     return run
+
+
+def run_job(config: JobConfig) -> Job:
+    """Play a tournament. It raises and stops as `run_floor` does; a job that has spent its budget is no error."""
+    _see_out(running := RunningJob(plan_tournament(config)))
+    if (job := running.result.result()).record.state == "failed":
+        raise FloorError(f"{job.record.error}\nWhat was recorded is in {job.path}")
+    return job
+
+
+def _see_out(running: RunningFloor | RunningJob) -> None:
+    running.start()
+    try:
+        running.result.exception()
+    except KeyboardInterrupt:
+        running.stop()
+        try:
+            running.result.exception()
+        finally:
+            running.kill()
+        raise

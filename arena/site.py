@@ -33,7 +33,7 @@ async def prepare_site(
         carried = carry_over(folder, Tally.of(folder), list(plan.setup.seats), plan.config.deadline)
         (folder / FLOOR).unlink(missing_ok=True)  # its presence tells readers that the floor has ended
     else:
-        private = {"seed": new_seed(plan.config.seed), "scratch": str(scratch), **saved_settings(plan)}
+        private = {"seed": plan.seed or new_seed(plan.config.seed), "scratch": str(scratch), **saved_settings(plan)}
         roster = [seat.card.model_dump() for seat in plan.seats]
         folder, carried = create_run_folder(plan.config.out, plan.name, roster, private).absolute(), None
         held.enter_context(holding(folder))

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from arena.cli import agents, export, games, resume, run, verify, view, watch
+from arena.cli import agents, export, games, resume, run, tournament, verify, view, watch
 from arena.errors import ArenaError, InputError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 app.command(cls=run.RunCommand)(run.run)
+app.command(cls=run.RunCommand)(tournament.tournament)
 app.command()(resume.resume)
 app.command()(watch.watch)
 app.command()(view.view)

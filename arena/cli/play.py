@@ -1,6 +1,5 @@
 """Runs a planned floor in the foreground: signals, the TUI or progress lines, the closing table and the exit status."""
 
-import os
 import signal
 import sys
 from concurrent.futures import wait
@@ -10,6 +9,7 @@ from pathlib import Path
 from arena.cli.closing import print_closing
 from arena.cli.output import errors, print_json, printable
 from arena.cli.progress import Progress
+from arena.cli.signals import Signals
 from arena.driver import RunningFloor
 from arena.errors import ArenaError, FloorError
 from arena.plan.floor import FloorPlan
@@ -20,7 +20,7 @@ from arena.viewer.tui.terminal import has_terminal, others_held_back
 def play(plan: FloorPlan, *, as_json: bool, no_tui: bool, resume: Path | None = None) -> int:
     foreground = _Foreground(plan, resume, tui=has_terminal() and not (as_json or no_tui))
     foreground.wait()
-    signals = foreground.signals
+    signals = foreground.signals.heard
     try:
         run = foreground.floor.result.result()
     except FloorError as error:
@@ -33,7 +33,7 @@ def play(plan: FloorPlan, *, as_json: bool, no_tui: bool, resume: Path | None = 
         return 128 + signals[0]
     if run.floor.state == "failed":
         raise FloorError(f"the floor failed: {run.floor.error}")
-    if not any(result.moves for result in run.floor.results):
+    if not any(result.took_part for result in run.floor.results):
         raise FloorError(f"no seat made a move; see each seat's outcome, and its logs in {run.path}")
     return 0
 
@@ -46,26 +46,22 @@ def report(run: Run, as_json: bool) -> None:
 
 
 class _Foreground:
-    """The first signal stops the floor in order, and a second stops it at once. A stop from the TUI is a SIGINT."""
+    """A stop from the TUI is a SIGINT."""
 
     def __init__(self, plan: FloorPlan, resume: Path | None, *, tui: bool) -> None:
         self.floor = RunningFloor(plan, say=self._say, seats_a_person=tui, resume=resume)
-        self.signals: list[int] = []
-        self._in_tui = tui
+        self.signals = Signals(self.floor)
+        self.signals.screen_is_up = tui
         self._said = "Starting the floor"
 
     def wait(self) -> None:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._on_signal)
-        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # under nohup, play on
-            signal.signal(signal.SIGHUP, self._on_hangup)
-        if had_tui := self._in_tui:
+        if had_tui := self.signals.screen_is_up:
             self._show_tui()
         self.floor.start()  # a TUI that broke must not take the floor with it, so progress lines take over
         progress = Progress()
         with suppress(ArenaError, OSError, SystemExit):  # nor must a terminal or a pipe that has gone away
             while not wait([self.floor.result], timeout=0.2).done:
-                if self.floor.folder and not (self.signals and had_tui):
+                if self.floor.folder and not (self.signals.heard and had_tui):
                     progress.follow(self.floor.folder)
         wait([self.floor.result])
 
@@ -79,34 +75,17 @@ class _Foreground:
             self.floor.start()
 
         person = Person(plan.human, plan.config.turn_timeout) if plan.human else None
-        app = RunApp(self.floor, person, on_start=start, news=lambda: self._said, must_close=lambda: bool(self.signals))
+        app = RunApp(
+            self.floor, person, on_start=start, news=lambda: self._said, must_close=lambda: bool(self.signals.heard)
+        )
         with others_held_back():
             app.run()
-        self._in_tui = False
-        self.signals += [signal.SIGINT] if app.stop_asked else []
-        if self.signals:
-            self._obey()
+        self.signals.screen_is_up = False
+        self.signals.heard += [signal.SIGINT] if app.stop_asked else []
+        if self.signals.heard:
+            self.signals.obey()
 
     def _say(self, text: str) -> None:
         self._said = printable(text)
-        if not self._in_tui:
+        if not self.signals.screen_is_up:
             errors.print(self._said)
-
-    def _on_signal(self, number: int, _: object) -> None:
-        self.signals.append(number)
-        if self._in_tui and len(self.signals) <= 2:  # it is about to close, and to put the terminal back as it was
-            self.floor.stop()
-        else:
-            self._obey()
-
-    def _on_hangup(self, number: int, frame: object) -> None:
-        if not self.signals:  # a closing terminal sends several, and they are not a second request
-            self._on_signal(number, frame)
-
-    def _obey(self) -> None:
-        if len(self.signals) > 1:
-            self.floor.kill()
-            os._exit(128 + self.signals[-1])
-        self.floor.stop()
-        with suppress(OSError):
-            os.write(2, b"\nStopping and writing the results; do that again to stop at once.\n")

@@ -52,5 +52,9 @@ class Progress:
         return f"{counts}; {leader} leads with {tally.scores[leader]:,.2f}"
 
     def _say(self, text: str) -> None:
-        minutes, seconds = divmod(int(time.monotonic() - self._started), 60)
-        errors.print(f"[{minutes}:{seconds:02}] {printable(' '.join(text.split()))}")
+        say_after(self._started, text)
+
+
+def say_after(started: float, text: str) -> None:
+    minutes, seconds = divmod(int(time.monotonic() - started), 60)
+    errors.print(f"[{minutes}:{seconds:02}] {printable(' '.join(text.split()))}")

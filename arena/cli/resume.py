@@ -1,17 +1,50 @@
 """`arena resume`."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from arena.errors import InputError
+
 
 def resume(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="The folder of a floor that was stopped or killed.")],
+    run: Annotated[Path, typer.Argument(metavar="RUN|JOB", help="The folder of a floor or a job that was stopped.")],
+    total_budget_usd: Annotated[
+        float | None, typer.Option(metavar="X", help="A job's new budget, which counts what it has spent.")
+    ] = None,
     no_tui: Annotated[bool, typer.Option("--no-tui", help="Print plain progress lines.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print floor.json and nothing else.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print floor.json or leaderboard.json only.")] = False,
 ) -> None:
     """Play on from where a floor stopped, with the same seed, chips, hands, budgets and time left."""
+    from arena.records.job import is_job
+
+    if is_job(run):
+        raise typer.Exit(_resume_job(run, total_budget_usd, as_json))
+    if total_budget_usd is not None:
+        raise InputError(f"--total-budget-usd is for a job, and {run} is none; leave it out")
+    _resume_floor(run, no_tui, as_json)
+
+
+def _resume_job(folder: Path, total_budget_usd: float | None, as_json: bool) -> int:
+    from arena.cli.output import errors
+    from arena.cli.play_job import play_job, report_job
+    from arena.plan.resume import plan_job_again
+    from arena.records.folder import holding
+    from arena.records.job import load_job
+
+    if total_budget_usd is not None and not 0 < total_budget_usd < math.inf:
+        raise InputError("--total-budget-usd: give a number of dollars above 0")
+    with holding(folder):
+        if (job := load_job(folder)).record.state != "finished":
+            return play_job(plan_job_again(job, total_budget_usd), as_json=as_json, resume=folder)
+    errors.print("This job has finished, so nothing is changed.")
+    report_job(job, as_json)
+    return 0
+
+
+def _resume_floor(run: Path, no_tui: bool, as_json: bool) -> None:
     from arena.cli.output import errors
     from arena.cli.play import play, report
     from arena.plan.resume import plan_again, reopened

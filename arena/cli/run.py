@@ -7,8 +7,8 @@ import typer
 from typer.core import TyperCommand
 
 
-def _text(flag: str, metavar: str, help: str, *more: str, hidden: bool = False) -> Any:
-    return typer.Option(flag, *more, metavar=metavar, help=help, hidden=hidden, show_default=False)
+def flag(name: str, metavar: str, help: str, *more: str, hidden: bool = False) -> Any:
+    return typer.Option(name, *more, metavar=metavar, help=help, hidden=hidden, show_default=False)
 
 
 class RunCommand(TyperCommand):
@@ -29,34 +29,34 @@ def run(
     benchmark: Annotated[
         Text, typer.Argument(metavar="[BENCHMARK]", help="casino (the default), a world's name, or its .py file.")
     ] = None,
-    agents: Annotated[Path | None, _text("--agents", "FILE", "A roster.yaml. Default: the benchmark's bots.")] = None,
-    agent: Annotated[Texts, _text("--agent", "NAME", "A seat, by agent name or manifest.toml. Repeatable.")] = None,
-    model: Annotated[Texts, _text("--model", "MODEL", "The model of the --agent before it.")] = None,
-    environment_manifest: Annotated[Text, _text("--environment-manifest", "FILE", "Play an outside service.")] = None,
-    service: Annotated[Text, _text("--service", "NAME", "Which of that manifest's services is played.")] = None,
-    prompt: Annotated[Texts, _text("--prompt", "TEXT|@FILE", "Replaces the opening prompt. Repeatable.")] = None,
-    game: Annotated[Text, _text("--game", "ID", "Play this game only, with no lobby.")] = None,
-    hands: Annotated[Text, _text("--hands", "N", "Rounds for each seat.")] = None,
-    bankroll: Annotated[Text, _text("--bankroll", "N", "Each seat's starting chips. Default: 1000.")] = None,
-    seed: Annotated[Text, _text("--seed", "N", "Deal the same cards again. Such a run is marked guessable.")] = None,
-    reward: Annotated[Text, _text("--reward", "pvp|coop", "Own gain, or the worst seat's. Default: pvp.")] = None,
-    drive: Annotated[Text, _text("--drive", "NAME", "auto-loop (the default) or service-rounds.")] = None,
-    sandbox: Annotated[Text, _text("--sandbox", "local|none", "Bubblewrap (the default), or no walls.")] = None,
-    seats_per_actor: Annotated[Text, _text("--seats-per-actor", "N|auto", "Default: 1, up to 16 seats.")] = None,
-    deadline: Annotated[Text, _text("--deadline", "S", "Each seat's time. Default: 1200; 0 is a day.")] = None,
-    turn_timeout: Annotated[Text, _text("--turn-timeout", "S", "The turn clock. Default: 120.")] = None,
-    agent_idle_timeout: Annotated[Text, _text("--agent-idle-timeout", "S", "Default: 300; 0 is off.")] = None,
-    reasoning_effort: Annotated[Text, _text("--reasoning-effort", "E", "From none and minimal to max.")] = None,
-    usage_tracking: Annotated[Text, _text("--usage-tracking", "MODE", "auto (the default), required or off.")] = None,
-    budget_usd: Annotated[Text, _text("--budget-usd", "X", "What each seat may spend on its model.")] = None,
-    budget_tokens: Annotated[Text, _text("--budget-tokens", "N", "The same in tokens, input and output.")] = None,
-    url_env: Annotated[Text, _text("--url-env", "NAME", "Another name for ARENA_SERVICE_URL.")] = None,
-    seat_env: Annotated[Text, _text("--seat-env", "NAME", "Another name for ARENA_SEAT_ID.")] = None,
-    service_env: Annotated[Texts, _text("--service-env", "K=V", "A variable for an outside service.")] = None,
-    standings_path: Annotated[Text, _text("--standings-path", "ROUTE", "An outside service's standings.")] = None,
-    events_path: Annotated[Text, _text("--events-path", "ROUTE", "An outside service's own log.")] = None,
-    tasks_dir: Annotated[Text, _text("--tasks-dir", "DIR", "Refused: task folders are not run.", hidden=True)] = None,
-    out: Annotated[Text, _text("--out", "DIR", "The run folder. Default: a new one in ./out.", "--jobs-dir")] = None,
+    agents: Annotated[Path | None, flag("--agents", "FILE", "A roster.yaml. Default: the benchmark's bots.")] = None,
+    agent: Annotated[Texts, flag("--agent", "NAME", "A seat, by agent name or manifest.toml. Repeatable.")] = None,
+    model: Annotated[Texts, flag("--model", "MODEL", "The model of the --agent before it.")] = None,
+    environment_manifest: Annotated[Text, flag("--environment-manifest", "FILE", "Play an outside service.")] = None,
+    service: Annotated[Text, flag("--service", "NAME", "Which of that manifest's services is played.")] = None,
+    prompt: Annotated[Texts, flag("--prompt", "TEXT|@FILE", "Replaces the opening prompt. Repeatable.")] = None,
+    game: Annotated[Text, flag("--game", "ID", "Play this game only, with no lobby.")] = None,
+    hands: Annotated[Text, flag("--hands", "N", "Rounds for each seat.")] = None,
+    bankroll: Annotated[Text, flag("--bankroll", "N", "Each seat's starting chips. Default: 1000.")] = None,
+    seed: Annotated[Text, flag("--seed", "N", "Deal the same cards again. Such a run is marked guessable.")] = None,
+    reward: Annotated[Text, flag("--reward", "pvp|coop", "Own gain, or the worst seat's. Default: pvp.")] = None,
+    drive: Annotated[Text, flag("--drive", "NAME", "auto-loop (the default) or service-rounds.")] = None,
+    sandbox: Annotated[Text, flag("--sandbox", "local|none", "Bubblewrap (the default), or no walls.")] = None,
+    seats_per_actor: Annotated[Text, flag("--seats-per-actor", "N|auto", "Default: 1, up to 16 seats.")] = None,
+    deadline: Annotated[Text, flag("--deadline", "S", "Each seat's time. Default: 1200; 0 is a day.")] = None,
+    turn_timeout: Annotated[Text, flag("--turn-timeout", "S", "The turn clock. Default: 120.")] = None,
+    agent_idle_timeout: Annotated[Text, flag("--agent-idle-timeout", "S", "Default: 300; 0 is off.")] = None,
+    reasoning_effort: Annotated[Text, flag("--reasoning-effort", "E", "From none and minimal to max.")] = None,
+    usage_tracking: Annotated[Text, flag("--usage-tracking", "MODE", "auto (the default), required or off.")] = None,
+    budget_usd: Annotated[Text, flag("--budget-usd", "X", "What each seat may spend on its model.")] = None,
+    budget_tokens: Annotated[Text, flag("--budget-tokens", "N", "The same in tokens, input and output.")] = None,
+    url_env: Annotated[Text, flag("--url-env", "NAME", "Another name for ARENA_SERVICE_URL.")] = None,
+    seat_env: Annotated[Text, flag("--seat-env", "NAME", "Another name for ARENA_SEAT_ID.")] = None,
+    service_env: Annotated[Texts, flag("--service-env", "K=V", "A variable for an outside service.")] = None,
+    standings_path: Annotated[Text, flag("--standings-path", "ROUTE", "An outside service's standings.")] = None,
+    events_path: Annotated[Text, flag("--events-path", "ROUTE", "An outside service's own log.")] = None,
+    tasks_dir: Annotated[Text, flag("--tasks-dir", "DIR", "Refused: task folders are not run.", hidden=True)] = None,
+    out: Annotated[Text, flag("--out", "DIR", "The run folder. Default: a new one in ./out.", "--jobs-dir")] = None,
     no_tui: Annotated[bool, typer.Option("--no-tui", help="Print plain progress lines.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print floor.json and nothing else.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check all input and print the seats.")] = False,
@@ -64,9 +64,10 @@ def run(
     """Seat a roster of agents in one world, play, and print the standings."""
     from arena.cli.output import errors, print_json
     from arena.cli.settings import config_from_flags
+    from arena.config.floor import FloorConfig
     from arena.plan.floor import plan_floor
 
-    plan = plan_floor(config_from_flags(ctx.params, ctx.meta["order"]))
+    plan = plan_floor(config_from_flags(FloorConfig, ctx.params, ctx.meta["order"]))
     for warning in (*plan.cautions, *(plan.missing_keys if dry_run else ())):
         errors.print(f"warning: {warning}", soft_wrap=True)
     if dry_run:

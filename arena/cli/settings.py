@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -12,16 +12,18 @@ from arena.config.model import explain
 from arena.config.roster import Roster
 from arena.errors import InputError
 
+Config = TypeVar("Config", bound=FloorConfig)
 
-def config_from_flags(flags: Mapping[str, Any], order: Sequence[str]) -> FloorConfig:
-    if flags["tasks_dir"] is not None:
+
+def config_from_flags(kind: type[Config], flags: Mapping[str, Any], order: Sequence[str]) -> Config:
+    if flags.get("tasks_dir") is not None:
         raise InputError(
             f"--tasks-dir {flags['tasks_dir']}: arena does not run task folders; choose a service's task with --game"
         )
-    given = {name: value for name, value in flags.items() if name in FloorConfig.model_fields and value is not None}
+    given = {name: value for name, value in flags.items() if name in kind.model_fields and value is not None}
     given |= {"prompt": _prompt(flags["prompt"] or ()), "service_env": _pairs(flags["service_env"] or ())}
     try:
-        return FloorConfig(**given, roster=_roster(flags, order))
+        return kind(**given, roster=_roster(flags, order))
     except ValidationError as error:
         problems = [f"--{str(place[0]).replace('_', '-')}: {text}" for place, text in explain(error, named=False)]
         raise InputError("\n".join(problems)) from None

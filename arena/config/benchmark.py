@@ -28,12 +28,17 @@ class Benchmark(Strict):
     roster: FilePath = SHIPPED / "roster.yaml"
     bot_hands: int | None = Field(None, ge=1)
     """The rounds that bots alone play when nothing else would end their floor."""
+    tournament: str | None = None
+    """The benchmark that a tournament plays in this one's place."""
+    games: list[str] = []
+    hands: int | None = Field(None, ge=1)
+    """These two are a tournament's defaults."""
     prompts: dict[str, str] = {}
 
 
 def find_benchmark(name: str) -> Benchmark:
     """By a shipped benchmark's name, a folder with a benchmark.toml, an installed world's name, or a world's file."""
-    for folder in (SHIPPED / name.lower(), Path(name)):
+    for folder in (SHIPPED / name.lower().replace("-", "_"), Path(name)):
         if (folder / "benchmark.toml").is_file():
             document = read_document(folder / "benchmark.toml")
             benchmark = document.parse(Benchmark)
@@ -51,7 +56,7 @@ def find_benchmark(name: str) -> Benchmark:
         raise InputError(
             f"{name} is no benchmark; give a roster with --agents, or a service with --environment-manifest"
         )
-    known = world_names() | {file.parent.name for file in SHIPPED.glob("*/benchmark.toml")}
+    known = world_names() | {file.parent.name.replace("_", "-") for file in SHIPPED.glob("*/benchmark.toml")}
     raise InputError(f"unknown benchmark '{name}'; {suggest(name, known)}")
 
 

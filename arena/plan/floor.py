@@ -1,9 +1,10 @@
 """The plan of one floor."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import Template
+from typing import Self
 
 from arena.agents.registry import is_builtin
 from arena.config.benchmark import DEFAULT, Benchmark, Prompts, find_benchmark, prompts_of
@@ -49,6 +50,21 @@ class FloorPlan:
     outside: OutsidePlan | None
     private_files: list[Path]
     """Files that seats must not see: the roster holds every seat's variables."""
+    seed: str | None = field(default=None, repr=False)
+    """From a job that deals the same cards on several floors."""
+    example: int = 0
+    """The number of its duplicate set or task in a job."""
+
+    def seating(self, ids: Sequence[str]) -> Self:
+        """This floor with those seats only, in that order."""
+        seats = {seat.id: seat for seat in self.seats}
+        providers = {seat: provider for seat, provider in self.providers.items() if seat in ids}
+        return replace(self, seats=[seats[seat] for seat in ids], providers=providers)
+
+    @property
+    def can_resume(self) -> bool:
+        """An outside service has no journal."""
+        return self.outside is None
 
     @property
     def setup(self) -> Setup:
@@ -56,7 +72,7 @@ class FloorPlan:
 
     @property
     def recorded_settings(self) -> Json:
-        return self.config.model_dump(include=_RECORDED)
+        return self.config.model_dump(include=_RECORDED) | {"example": self.example}
 
     @property
     def world(self) -> type[World] | None:
@@ -78,6 +94,12 @@ class FloorPlan:
 
 
 def plan_floor(config: FloorConfig, private_files: Sequence[Path] = ()) -> FloorPlan:
+    check_floor(plan := draft_floor(config, private_files))
+    return plan
+
+
+def draft_floor(config: FloorConfig, private_files: Sequence[Path] = ()) -> FloorPlan:
+    """With the whole roster, which a tournament then seats in its own ways."""
     if config.roster and config.roster._document:
         private_files = [*private_files, config.roster._document.path.absolute()]
     if config.environment_manifest:
@@ -98,11 +120,14 @@ def plan_floor(config: FloorConfig, private_files: Sequence[Path] = ()) -> Floor
         config = config.model_copy(update={"hands": benchmark.bot_hands})
     shared = config.model_copy(update={"roster": None, "seed": None, "service_env": {}})
     table = Table(shared, benchmark.world or None, prompts_of(benchmark), world.rules if world else "")
-    plan = FloorPlan(name, config, table, seats, {seat.id: p for seat, p in planned if p}, outside, list(private_files))
-    if world:
-        world.check_setup(plan.setup)
+    return FloorPlan(name, config, table, seats, {seat.id: p for seat, p in planned if p}, outside, list(private_files))
+
+
+def check_floor(plan: FloorPlan) -> None:
+    config, seats = plan.config, plan.seats
+    if plan.world:
+        plan.world.check_setup(plan.setup)
     if config.out:
         check_unused(config.out)
     if any(seat.agent.protocol == "acp" or seat.agent.install_cmd for seat in seats):
         BACKENDS[config.sandbox].check()
-    return plan

@@ -3,15 +3,20 @@
 import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from arena.config.floor import FloorConfig
+from arena.config.job import JobConfig
 from arena.errors import InputError
-from arena.plan.floor import FloorPlan, plan_floor
+from arena.plan.floor import FloorPlan, check_floor, draft_floor
+from arena.plan.job import JobPlan
+from arena.plan.tournament import plan_tournament
 from arena.records.events import Json
-from arena.records.folder import EVENTS, PRIVATE, events_path, holding, read_private
+from arena.records.folder import EVENTS, PRIVATE, events_path, holding, read_private, write_private
+from arena.records.job import Job
 from arena.records.journal import is_being_written
 from arena.records.tally import Tally
 
@@ -21,6 +26,8 @@ def saved_settings(plan: FloorPlan) -> Json:
     return {
         "cwd": str(Path.cwd()),
         "private_files": [str(path) for path in plan.private_files],
+        "seats": [seat.id for seat in plan.seats],
+        "example": plan.example,
         "config": plan.config.model_dump(mode="json", exclude_unset=True, exclude={"out"}),
     }
 
@@ -39,14 +46,33 @@ def reopened(run: Path) -> Iterator[tuple[Path, Tally]]:
 
 
 def plan_again(folder: Path, tally: Tally) -> FloorPlan:
-    saved, opened = read_private(folder), tally.opened
-    try:
-        with chdir(saved["cwd"]) if Path(saved["cwd"]).is_dir() else nullcontext():
-            plan = plan_floor(FloorConfig.model_validate(saved["config"]), [*map(Path, saved["private_files"])])
-    except (KeyError, TypeError, ValidationError):
-        raise InputError(f"{folder / PRIVATE}: the run's settings cannot be read from it") from None
-    if plan.outside and tally.closed.get("state") != "finished":
+    with _as_it_was(folder) as saved:
+        draft = draft_floor(FloorConfig.model_validate(saved["config"]), [*map(Path, saved["private_files"])])
+        known = {seat.id for seat in draft.seats}.issuperset(saved["seats"])
+        check_floor(plan := replace(draft.seating(saved["seats"]) if known else draft, example=saved["example"]))
+    if not plan.can_resume and tally.closed.get("state") != "finished":
         raise InputError(f"{folder} played an outside service, which has no journal to resume from; run it afresh")
+    check_resumable(plan, folder, tally)
+    return plan
+
+
+def plan_job_again(job: Job, total_budget_usd: float | None) -> JobPlan:
+    with _as_it_was(job.path) as saved:
+        budget = {"total_budget_usd": total_budget_usd} if total_budget_usd else {}
+        plan = plan_tournament(JobConfig.model_validate(saved["config"] | budget), saved["seed"])
+        hidden = [*map(Path, saved["private_files"])]
+    if [(cell.name, cell.seats) for cell, _ in plan.floors] != [(cell.name, cell.seats) for cell in job.record.floors]:
+        raise InputError(
+            f"{job.path}: its settings now give other floors than it lists; put its files back as they were"
+        )
+    if budget:
+        write_private(job.path, saved | {"config": saved["config"] | budget})
+    floors = [(cell, replace(floor, private_files=[*floor.private_files, *hidden])) for cell, floor in plan.floors]
+    return replace(plan, floors=floors)
+
+
+def check_resumable(plan: FloorPlan, folder: Path, tally: Tally) -> None:
+    opened = tally.opened
     for seat, logged in zip(plan.seats, opened.get("roster", ()), strict=False):
         if (now := (seat.id, seat.agent.name, seat.model)) != (
             then := (logged["seat"], logged["agent"], logged["model"])
@@ -54,4 +80,14 @@ def plan_again(folder: Path, tally: Tally) -> FloorPlan:
             raise InputError(f"{folder}: a seat was {then} and would now be {now}; put its manifest back as it was")
     if plan.world and opened and opened["world"]["version"] != plan.world.version:
         raise InputError(f"{folder} needs version {opened['world']['version']} of the rules of {plan.name} to go on")
-    return plan
+
+
+@contextmanager
+def _as_it_was(folder: Path) -> Iterator[Json]:
+    """The saved settings, in the working folder that their paths start from."""
+    saved = read_private(folder)
+    try:
+        with chdir(saved["cwd"]) if Path(saved["cwd"]).is_dir() else nullcontext():
+            yield saved
+    except (KeyError, TypeError, ValidationError):
+        raise InputError(f"{folder / PRIVATE}: the run's settings cannot be read from it") from None

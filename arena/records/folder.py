@@ -16,6 +16,9 @@ from arena.errors import InputError
 ROSTER, EVENTS, FLOOR, RESULTS, SKILL = "roster.json", "events.jsonl", "floor.json", "results.jsonl", "skill.jsonl"
 PRIVATE, SERVICE_EVENTS, SERVICE_LOG = ".private.json", "service_events.jsonl", "service.log"
 RESULT = "result.json"
+JOB, LEADERBOARD, METRICS = "job.json", "leaderboard.json", "metrics.json"
+FAILED = ".failed"
+"""Where a job keeps the attempts that could not be resumed."""
 
 STREAMS = {
     "acp": "trajectory/acp_trajectory.jsonl",
@@ -27,7 +30,7 @@ STREAMS = {
 
 RESERVED = frozenset(
     {ROSTER, EVENTS, FLOOR, RESULTS, SKILL, SERVICE_EVENTS, SERVICE_LOG, RESULT}
-    | {"agent_graph.json", "metrics.json", "leaderboard.json", "verdict.json", "verdict.md"}
+    | {JOB, LEADERBOARD, METRICS, "agent_graph.json", "verdict.json", "verdict.md"}
 )
 """No seat may be called so."""
 
@@ -50,8 +53,20 @@ def check_unused(path: Path) -> None:
 
 
 def create_run_folder(out: Path | None, name: str, roster: list[dict[str, Any]], private: dict[str, Any]) -> Path:
-    """Claim `out`, or a new folder under ./out, and write what a run starts with."""
-    try:
+    """Claim a folder, and write what a run starts with."""
+    folder = claim_folder(out, name, private)
+    with _as_bad_input(folder):
+        write_json(folder / ROSTER, roster)
+        for seat in roster:
+            (folder / seat["seat"] / "trajectory").mkdir(parents=True)
+            for stream in ("acp", "llm"):
+                (folder / seat["seat"] / STREAMS[stream]).touch()
+    return folder
+
+
+def claim_folder(out: Path | None, name: str, private: dict[str, Any]) -> Path:
+    """`out`, or a new folder under ./out."""
+    with _as_bad_input(out):
         folder = out or _fresh(
             Path("out") / f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}-{time.strftime('%Y%m%d-%H%M%S')}"
         )
@@ -61,14 +76,15 @@ def create_run_folder(out: Path | None, name: str, roster: list[dict[str, Any]],
             json.dump(private, file)
             file.flush()
             os.fsync(file.fileno())
-        write_json(folder / ROSTER, roster)
-        for seat in roster:
-            (folder / seat["seat"] / "trajectory").mkdir(parents=True)
-            for stream in ("acp", "llm"):
-                (folder / seat["seat"] / STREAMS[stream]).touch()
-    except OSError as error:
-        raise InputError(f"{error.filename or out}: {error.strerror}; name another folder with --out") from None
     return folder
+
+
+@contextmanager
+def _as_bad_input(folder: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{error.filename or folder}: {error.strerror}; name another folder with --out") from None
 
 
 def _fresh(stem: Path) -> Path:

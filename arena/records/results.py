@@ -52,6 +52,10 @@ class SeatResult(SeatCard):
     """BenchFlow's name for `moves`, on any service."""
     casino_timeouts: int
 
+    @property
+    def took_part(self) -> bool:
+        return self.moves > 0
+
 
 class FloorResult(BaseModel):
     format: int

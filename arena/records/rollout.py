@@ -134,7 +134,7 @@ class Rollout:
         split = next((n for n, message in enumerate(messages) if message["role"] == "assistant"), len(messages))
         task, seat, tokens = summary["task_name"], self._card.seat, self._spend.tokens
         return {
-            "example_id": 0,
+            "example_id": self._tally.opened["settings"].get("example", 0),
             "prompt": messages[:split],
             "completion": messages[split:] or None,
             "tool_defs": list({t["function"].get("name"): t for e in exchanges for t in e.tools}.values()),

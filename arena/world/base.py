@@ -30,6 +30,17 @@ class Setup:
     hands: int | None = None
 
 
+@dataclass(frozen=True)
+class Terms:
+    """What a tournament must know of a game."""
+
+    seats: int | None = None
+    """The most that play on one floor; None for any number."""
+    stake: float = 1
+    unit: str = "points"
+    """Skill is ranked in stakes, which go by this name."""
+
+
 def random_policy(rng: random.Random) -> Policy:
     return lambda turn: rng.choice(turn["legal_actions"])
 
@@ -92,6 +103,11 @@ class World(ABC):
         """Raise `InputError`, before anything starts, if this world cannot be played so."""
         if setup.game is not None:
             raise InputError(f"--game: {cls.name} has no games to choose from; leave the flag out")
+
+    @classmethod
+    def terms(cls, game: str | None) -> Terms:
+        """Raise `InputError` for a game that can rank nobody."""
+        return Terms()
 
     def check(self, seat: str, action: Action) -> None:  # noqa: B027
         """Raise `IllegalMove` for what `limits` cannot express. It changes nothing."""

@@ -47,6 +47,8 @@ class Round:
     appraising: bool = False
     """Whether to work out luck and regret, which live play never waits for."""
     note_regret: Callable[[Action, Action, float], None] = lambda action, best, cents: None
+    fixed_bet: bool = False
+    """Whether a round against the house opens with the main bet at the usual stake, and no other."""
     view: Json = field(default_factory=dict)
     """What the whole table sees. Scripts replace it and never change it, so a reader may keep it."""
     hole_cards: dict[str, list[str]] = field(default_factory=dict)
@@ -67,6 +69,19 @@ class Game(ABC):
     """In hundredths: a seat that has less cannot pay for a round."""
     stake: int
     """In hundredths: the usual opening bet, the big blind or the ante. Results are compared in these."""
+    unit: str
+    """What stakes are called in this game."""
+    has_decisions = True
+    """Whether there is anything to decide after the opening bet."""
+
+    @property
+    def full_stack(self) -> int:
+        """In hundredths: with this much, every move is open at the usual stake."""
+        return self.min_bankroll
+
+    def forfeit(self, players: int) -> int:
+        """In hundredths: what a round costs a seat that does not play it."""
+        return self.stake
 
     @property
     @abstractmethod

@@ -52,6 +52,12 @@ class Table:
     def move(self, action: Action) -> Prompt | Result:
         return self._advance(action)
 
+    def call_off(self, result: Result) -> Result:
+        """End the round where it stands."""
+        self._script.close()
+        self.prompt, self.last_round = None, result.text
+        return result
+
     def _advance(self, action: Action | None) -> Prompt | Result:
         try:
             self.prompt = next(self._script) if action is None else self._script.send(action)

@@ -229,21 +229,29 @@ class Casino(World):
 
     def _deal(self, table: Table) -> None:
         table.admit_newcomers()
+        self._run(table, table.begin(self._round(table)))
+
+    def _round(self, table: Table) -> Round:
         game, accounts = table.game, {seat: self._accounts[seat] for seat in table.players}
         key = round_key(game, {account.slot: account.rounds[game.id] for account in accounts.values()})
-        round = Round(
-            {seat: account.cents for seat, account in accounts.items()},
+        return Round(
+            {seat: self._stack(account) for seat, account in accounts.items()},
             Dealer(self.chance, key),
             tell=partial(self._tell, table),
             appraising=self.appraising,
             note_regret=partial(self._note_regret, table.players[0], game),
         )
-        self._run(table, table.begin(round))
+
+    def _stack(self, account: Account) -> int:
+        return account.cents
+
+    def _force(self, table: Table, seat: str, action: Action) -> None:
+        fields = table.game.announce(table.round.view, seat, action)
+        self._tell(table, "move_forced", actor=seat, action=action.to_json(), **fields)
 
     def _run(self, table: Table, step: Prompt | Result) -> None:
         while isinstance(step, Prompt) and step.default and step.seat in table.leaving:
-            fields = table.game.announce(table.round.view, step.seat, step.default)
-            self._tell(table, "move_forced", actor=step.seat, action=step.default.to_json(), **fields)
+            self._force(table, step.seat, step.default)
             step = table.move(step.default)
         if isinstance(step, Prompt):
             may_leave = step.default is None or table.game.seats > 1

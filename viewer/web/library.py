@@ -7,10 +7,12 @@ from tempfile import NamedTemporaryFile
 
 from arena.errors import InputError
 from arena.records.events import Json
-from arena.records.folder import EVENTS, FLOOR
+from arena.records.folder import EVENTS, FLOOR, LEADERBOARD
+from arena.records.job import load_job
 from arena.records.journal import is_being_written
 from arena.records.run import load_run
 from arena.records.text import one_line
+from arena.scoring.verdicts import verdicts
 from arena.viewer.colors import seat_color
 from arena.viewer.feed import Feed, floors_in
 
@@ -37,7 +39,16 @@ class Library:
 
     def listing(self) -> Json:
         floors = None if self.only else [_summary(folder) for folder in floors_in(self._path)]
-        return {"title": one_line(self._path.resolve().name), "floors": floors}
+        return {"title": one_line(self._path.resolve().name), "floors": floors, "leaderboard": self._leaderboard()}
+
+    def _leaderboard(self) -> Json | None:
+        if self.only or (self._path / LEADERBOARD).is_symlink():
+            return None
+        try:
+            rows = load_job(self._path).leaderboard
+            return {"rows": rows, "verdicts": list(verdicts(rows))} if rows else None
+        except (InputError, OSError, ValueError, LookupError, TypeError):  # the floors are still worth listing
+            return None
 
     async def receive(self, title: str, chunks: AsyncIterable[bytes]) -> str:
         """Fold a dropped log, and return the name under which `feed` has it."""

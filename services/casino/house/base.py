@@ -14,6 +14,8 @@ from arena.services.casino.game import Game, Prompt, Result, Round, Script
 from arena.world.actions import Action, Range
 
 MIN_BET, USUAL_BET, MAX_BET = CHIP, 10 * CHIP, 100 * CHIP
+_MOST_STAKES = 8
+"""The opening bets that one round can take: four hands of blackjack, each doubled."""
 
 Odds = int | Fraction
 """What is won, or lost if negative, in opening bets."""
@@ -78,6 +80,7 @@ class Hand:
 class HouseGame(Game):
     seats = min_seats = 1
     stake = USUAL_BET
+    unit = "stakes"
     how_to_play: str
     bets: Sequence[Bet]
 
@@ -97,6 +100,14 @@ class HouseGame(Game):
     def min_bankroll(self) -> int:  # type: ignore[override]
         return MIN_BET * min(bet.reserve for bet in self.bets)
 
+    @property
+    def full_stack(self) -> int:
+        return self.stake * _MOST_STAKES
+
+    @property
+    def has_decisions(self) -> bool:  # type: ignore[override]
+        return type(self).values is not HouseGame.values
+
     @cached_property
     def rules(self) -> str:
         which = "choose a bet with args.on, and stake" if len(self.bets) > 1 else "stake"
@@ -112,7 +123,10 @@ class HouseGame(Game):
     def play(self, round: Round) -> Script:
         [(seat, bankroll)] = round.bankrolls.items()
         bets = {bet.on: bet for bet in self.bets if bankroll >= MIN_BET * bet.reserve}
-        action = yield Prompt(seat, [self._offer(bet, bankroll) for bet in bets.values()], None)
+        offers = [self._offer(bet, bankroll) for bet in bets.values()]
+        if round.fixed_bet:
+            bets, offers = {self.bets[0].on: self.bets[0]}, [Action("bet", offers[0].args)]
+        action = yield Prompt(seat, offers, None)
         bet, cents = bets[action.args.get("on", self.bets[0].on)], to_cents(action.args["amount"])
         if round.appraising:
             best = min((other for other in bets.values() if cents * other.reserve <= bankroll), key=lambda b: b.edge)

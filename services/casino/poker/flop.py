@@ -1,6 +1,7 @@
 """Hold'em and Omaha. PokerKit rules on the betting and the pots; the cards come from our own dealer."""
 
 import random
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -33,6 +34,14 @@ class FlopPoker(Poker):
     buy_in = 200 * CHIP
     antes: Sequence[int] = ()
     """By position."""
+    unit = "big blinds"
+
+    @property
+    def full_stack(self) -> int:
+        return self.buy_in
+
+    def forfeit(self, players: int) -> int:
+        return (self.small_blind + self.stake) // players
 
     @cached_property
     def rules(self) -> str:
@@ -75,7 +84,7 @@ class FlopPoker(Poker):
             action = yield hand.prompt(at, state.stacks, state.bets, _raises(state))
             hand.note(at, action)
             if action == FOLD:
-                state.fold()
+                _fold(state)
             elif action.args:
                 staked[at] += to_cents(action.args["amount"]) - state.bets[at]
                 state.complete_bet_or_raise_to(to_cents(action.args["amount"]))
@@ -107,6 +116,17 @@ class FlopPoker(Poker):
         if self.variant == "PO":
             return pokerkit.PotLimitOmahaHoldem(*table, self.stake)
         return pokerkit.NoLimitTexasHoldem(*table, self.stake)
+
+
+def _fold(state: "pokerkit.State") -> None:
+    """A tournament folds for a silent seat even when it could check, which PokerKit allows in cash games only."""
+    if state.can_fold():
+        state.fold()
+        return
+    mode, state.mode = state.mode, type(state.mode).CASH_GAME
+    with warnings.catch_warnings(action="ignore"):
+        state.fold()
+    state.mode = mode
 
 
 def _raises(state: "pokerkit.State") -> tuple[int, int] | None:

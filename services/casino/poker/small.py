@@ -38,6 +38,7 @@ class Node(NamedTuple):
 class SmallPoker(Poker):
     seats = 2
     stake = CHIP
+    unit = "antes"
     deck: tuple[str, ...]
     bet_sizes: tuple[int, ...]
     """In antes, for each street."""

@@ -1,6 +1,7 @@
 // The floors of a job.
 
 import { el, find, reconcile, seatName } from "./dom.js";
+import { leaderboardPanel } from "./panels/leaderboard.js";
 import { portrait } from "./town/figure.js";
 import { plural, signed, tone } from "./words.js";
 
@@ -18,12 +19,13 @@ function card({ name, state, service, seats, moves, best = [] }) {
 
 /** Shows the list and keeps it fresh. Returns false if the server has one floor and no job. */
 export async function listFloors() {
-  const { title, floors } = await (await fetch("floors")).json();
+  const { title, floors, leaderboard } = await (await fetch("floors")).json();
   if (!floors) return false;
   find("#title").textContent = title;
   find("#facts").textContent = plural(floors.length, "floor");
   find("#floors").hidden = false;
-  reconcile(find("#floors"), floors, JSON.stringify, card);
+  const panels = [...(leaderboard ? [leaderboard] : []), ...floors];
+  reconcile(find("#floors"), panels, JSON.stringify, (item) => (item.rows ? leaderboardPanel(item) : card(item)));
   setTimeout(() => listFloors().catch(() => {}), REFRESH_MS);
   return true;
 }

@@ -1,0 +1,44 @@
+"""Runs a planned job in the foreground."""
+
+import time
+from concurrent.futures import wait
+from contextlib import suppress
+from pathlib import Path
+
+from arena.cli.leaderboard import print_leaderboard
+from arena.cli.output import print_json
+from arena.cli.progress import say_after
+from arena.cli.signals import Signals
+from arena.errors import FloorError
+from arena.job_driver import RunningJob
+from arena.plan.job import JobPlan
+from arena.records.job import Job
+
+
+def play_job(plan: JobPlan, *, as_json: bool, resume: Path | None = None) -> int:
+    started = time.monotonic()
+
+    def say(text: str) -> None:
+        with suppress(OSError, SystemExit):  # a terminal that has gone away must not take the job with it
+            say_after(started, text)
+
+    running = RunningJob(plan, say, resume)
+    signals = Signals(running)
+    running.start()
+    while not wait([running.result], timeout=0.2).done:  # a short wait, so that signals are heard
+        pass
+    report_job(job := running.result.result(), as_json)
+    if signals.heard and job.record.state != "finished":
+        return 128 + signals.heard[0]
+    if job.record.state == "failed":
+        raise FloorError(f"the job failed: {job.record.error}")
+    if job.record.state == "finished" and not any(seat.took_part for run in job.runs() for seat in run.floor.results):
+        raise FloorError(f"no seat played; see each seat's outcome, and its logs in {job.path}")
+    return 0
+
+
+def report_job(job: Job, as_json: bool) -> None:
+    if as_json:
+        print_json(job.leaderboard)
+    else:
+        print_leaderboard(job)

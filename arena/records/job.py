@@ -1,0 +1,83 @@
+"""A job folder: one run folder a floor, and job.json, which lists the floors that were planned."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from arena.errors import InputError
+from arena.records.events import Json
+from arena.records.folder import EVENTS, FLOOR, JOB, LEADERBOARD
+from arena.records.lines import check_format
+from arena.records.run import Run, load_run
+
+JobState = Literal["running", "finished", "budget", "interrupted", "failed"]
+
+
+class Cell(BaseModel):
+    """One planned floor."""
+
+    name: str
+    """Of its folder."""
+    example: int
+    """Floors with the same number are one sample: a duplicate set, or the repeats of a task."""
+    game: str | None
+    seats: list[str]
+    """In slot order."""
+    scale: float = 1
+    """What turns a seat's skill or reward on this floor into `unit`."""
+    unit: str = "reward"
+    state: Literal["planned", "finished", "interrupted", "failed"] = "planned"
+    attempts: int = 0
+    error: str | None = None
+
+
+class JobRecord(BaseModel):
+    format: int
+    kind: Literal["tournament", "tasks"]
+    name: str
+    state: JobState
+    error: str | None = None
+    cost_usd: float | None = None
+    floors: list[Cell]
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    record: JobRecord
+    """job.json."""
+
+    @property
+    def leaderboard(self) -> list[Json]:
+        return list(json.loads((self.path / LEADERBOARD).read_bytes()))
+
+    def runs(self) -> Iterator[Run]:
+        """The floors that have ended, whatever their state."""
+        folders = (self.path / cell.name for cell in self.record.floors)
+        return (load_run(folder) for folder in folders if (folder / FLOOR).exists())
+
+
+def load_job(path: str | PathLike[str]) -> Job:
+    """Open the folder of a tournament or of a job of tasks."""
+    file = Path(path) / JOB
+    try:
+        data = json.loads(file.read_bytes())
+        check_format(file, data["format"])
+        record = JobRecord.model_validate(data)
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}; give the folder of a job") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{file}: this is not a job.json that arena wrote") from None
+    if stray := [cell.name for cell in record.floors if not re.fullmatch(r"\w[\w.-]*", cell.name)]:
+        raise InputError(f"{file}: {stray[0]!r:.80} is not the name of a folder in this job")
+    return Job(Path(path), record)
+
+
+def is_job(path: Path) -> bool:
+    return (path / JOB).is_file() and not (path / EVENTS).exists()

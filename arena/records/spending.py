@@ -1,0 +1,39 @@
+"""What a job has spent so far, from its floors' logs."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from arena.errors import InputError
+from arena.records.folder import EVENTS, FAILED
+from arena.records.lines import EventReader
+
+
+@dataclass
+class _Log:
+    reader: EventReader
+    costs: dict[str, float] = field(default_factory=dict)
+
+
+class Spending:
+    """Attempts that were set aside count too, since they were paid for."""
+
+    def __init__(self, job: Path) -> None:
+        self._job = job
+        self._logs: dict[int, _Log] = {}
+        """By inode, which a log keeps when its folder is moved."""
+
+    @property
+    def usd(self) -> float | None:
+        costs = [cost for log in self._logs.values() for cost in log.costs.values()]
+        return round(sum(costs), 10) if costs else None
+
+    def follow(self, name: str) -> None:
+        """Read what is new on that floor."""
+        for path in (self._job / name / EVENTS, *(self._job / FAILED).glob(f"{name}.*/{EVENTS}")):
+            with suppress(OSError, InputError):  # not there yet, or on the move
+                log = self._logs.setdefault(path.stat().st_ino, _Log(EventReader(path)))
+                log.reader.path = path
+                for event in log.reader.events():
+                    if event.type == "seat_usage" and event.payload.get("cost_usd") is not None:
+                        log.costs[event.actor] = event.payload["cost_usd"]

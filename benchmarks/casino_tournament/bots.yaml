@@ -1,0 +1,4 @@
+agents:
+  - {agent: bot, model: optimal}
+  - {agent: bot, model: cautious}
+  - {agent: bot, model: random}

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 import aiohttp
 
@@ -16,17 +15,14 @@ from arena.actors.outbox import Outbox
 from arena.actors.recorder import Recorder
 from arena.actors.usher import Usher
 from arena.agents.client import TurnClient
-from arena.agents.context import MCP_COMMAND, SeatContext, Session, Wiring
+from arena.agents.context import SeatContext, Session, Wiring
 from arena.agents.factory import FactorySession
-from arena.agents.install import AgentFiles
 from arena.errors import ArenaError, SeatError
 from arena.plan.floor import Table
 from arena.plan.seats import SeatPlan
 from arena.records.results import Outcome
 from arena.records.seat_files import Record
-from arena.sandbox.backends import BACKENDS
-from arena.sandbox.base import Sandbox, SandboxSpec
-from arena.world.registry import load_world
+from arena.sandbox.base import Sandbox
 
 CANCEL_GRACE = 2
 
@@ -36,8 +32,7 @@ class SeatOrder:
     plan: SeatPlan
     model: str | None
     """As the provider calls it."""
-    files: AgentFiles
-    scratch: Path
+    sandbox: Sandbox | None
     seed: str
     wiring: Wiring
     session: str | None
@@ -45,8 +40,8 @@ class SeatOrder:
 
 
 class SeatActor(Actor):
-    def __init__(self, table: Table, hidden: list[Path], import_path: list[str], recorder: Recorder) -> None:
-        self._table, self._hidden, self._recorder = table, hidden, recorder
+    def __init__(self, table: Table, import_path: list[str], recorder: Recorder) -> None:
+        self._table, self._recorder = table, recorder
         self._ushers: dict[str, Usher] = {}
         self._outbox = Outbox[Record](recorder.record)
         self._contexts: dict[str, SeatContext] = {}
@@ -98,8 +93,7 @@ class SeatActor(Actor):
             await drive.interrupt(CANCEL_GRACE)
         if session := self._sessions.pop(seat, None):
             await session.close()
-        if context := self._contexts.pop(seat, None):
-            await context.close()
+        self._contexts.pop(seat, None)
         if usher := self._ushers.pop(seat, None):
             await usher.close()
         if self._http and not self._contexts and not self._tasks:
@@ -128,22 +122,6 @@ class SeatActor(Actor):
 
     def _context(self, order: SeatOrder, wiring: Wiring, client: TurnClient) -> SeatContext:
         plan, table, settings = order.plan, self._table, self._table.settings
-
-        def make_sandbox() -> Sandbox:
-            commands = load_world(table.world).commands if table.world else {}
-            commands = {**commands, **MCP_COMMAND} if plan.mcp else commands
-            spec = SandboxSpec(
-                plan.id,
-                commands,
-                plan.agent.needs,
-                order.files.folder,
-                order.files.install,
-                hidden=self._hidden,
-                scratch=order.scratch,
-                network=plan.network,
-            )
-            return BACKENDS[settings.sandbox](spec)
-
         briefing = (table.words(table.prompts.model, plan.id), settings.prompt, plan.instructions)
         aliases = {"ARENA_SERVICE_URL": settings.url_env, "ARENA_SEAT_ID": settings.seat_env}
         return SeatContext(
@@ -161,7 +139,7 @@ class SeatActor(Actor):
             aliases={ours: theirs for ours, theirs in aliases.items() if theirs},
             roster_env=plan.env,
             client=client,
-            make_sandbox=make_sandbox,
+            place=order.sandbox,
             save=lambda stream, data: self._outbox.put(
                 Record(plan.id, stream, plan.login.scrub(data) if plan.login else data)
             ),

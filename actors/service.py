@@ -12,6 +12,7 @@ from arena.records.events import FORMAT, Draft, Json
 from arena.records.folder import EVENTS, read_private
 from arena.records.journal import Journal
 from arena.records.results import Outcome, State
+from arena.sandbox.base import Sandbox
 from arena.services.kit.gate import Gate
 from arena.services.kit.host import Host
 from arena.services.kit.outside_host import OutsideHost
@@ -40,8 +41,8 @@ class Opening:
 
 
 class ServiceActor(Actor):
-    def __init__(self, plan: FloorPlan, folder: Path) -> None:
-        self._plan, self._folder = plan, folder
+    def __init__(self, plan: FloorPlan, folder: Path, sandbox: Sandbox | None = None) -> None:
+        self._plan, self._folder, self._sandbox = plan, folder, sandbox
         self._host: Host | None = None
         self._gate: Gate | None = None
         self._preparing: asyncio.Task[float | None] | None = None
@@ -62,8 +63,7 @@ class ServiceActor(Actor):
             self._host = host = WorldHost(world, plan.setup, self._seed, journal, plan.config.turn_timeout)
             last = host.restore()
         else:
-            assert plan.outside
-            self._host, last = OutsideHost(plan.outside, plan.setup, plan.config, journal, self._folder), None
+            self._host, last = OutsideHost(plan, self._sandbox, journal, self._folder), None
         self._syncing = asyncio.create_task(self._keep_syncing())
         if last and last.type == "floor_closed":  # lost between its last event and its answer
             return

@@ -15,6 +15,7 @@ from arena.errors import FloorError
 from arena.plan.floor import FloorPlan
 from arena.records.events import Draft
 from arena.records.results import Outcome, State
+from arena.sandbox.base import Sandbox
 from arena.services.http import reserve_port
 from arena.services.kit.gate import secret_path
 
@@ -28,13 +29,17 @@ SILENCE_LIMIT = 120
 class ServiceKeeper:
     """Every call here is safe to repeat, and is repeated on the next actor if this one is lost."""
 
-    def __init__(self, launcher: Launcher, plan: FloorPlan, folder: Path, resumed: Draft | None) -> None:
+    def __init__(
+        self, launcher: Launcher, plan: FloorPlan, folder: Path, sandbox: Sandbox | None, resumed: Draft | None
+    ) -> None:
         self._plan = plan
         self._reservation = reserve_port()
         paths = {seat.id: secret_path() for seat in plan.seats}
         self.doors = Doors(self._reservation.getsockname()[1], paths)
         self.notes = Outbox[Draft](lambda drafts: self._call(lambda service: service.note(drafts)))
-        self._keeper = Keeper(launcher, lambda: launcher.start(ServiceActor, replace(plan, providers={}), folder))
+        self._keeper = Keeper(
+            launcher, lambda: launcher.start(ServiceActor, replace(plan, providers={}), folder, sandbox)
+        )
         self._state = Opening(self.doors, [resumed] if resumed else [])
         self._restarts = 0
         self._opening = self._open()

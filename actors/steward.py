@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, TypeVar
 
 from arena.actors.keeper import ACTOR_LIMIT, Keeper, restarted, within
@@ -17,7 +16,6 @@ from arena.actors.proxy import ProxyActor
 from arena.actors.seat import SeatActor, SeatOrder
 from arena.actors.service_keeper import ServiceKeeper
 from arena.agents.context import Wiring
-from arena.agents.install import AgentFiles
 from arena.config.floor import FloorConfig
 from arena.errors import AgentGone, ArenaError
 from arena.plan.provider import Provider
@@ -25,6 +23,7 @@ from arena.plan.seats import SeatPlan
 from arena.records.events import Draft
 from arena.records.results import Outcome
 from arena.records.usage import Spend
+from arena.sandbox.base import Sandbox
 from arena.services.http import reserve_port
 from arena.services.proxy.server import Endpoint
 
@@ -41,8 +40,7 @@ PROXY_RESTARTS = 10
 class Steward:
     plan: SeatPlan
     provider: Provider | None
-    files: AgentFiles
-    scratch: Path
+    sandbox: Sandbox | None
     seed: str
     config: FloorConfig
     seats: Keeper[SeatActor]
@@ -139,7 +137,7 @@ class Steward:
             assert self._endpoint
             wiring = Wiring(doors.port, doors.paths[seat], self._endpoint.port, self._endpoint.token)
         model = self.provider.model if self.provider else self.plan.model
-        order = SeatOrder(self.plan, model, self.files, self.scratch, self.seed, wiring, self._session)
+        order = SeatOrder(self.plan, model, self.sandbox, self.seed, wiring, self._session)
         patience = min(START_LIMIT[1], self.config.deadline, self.config.agent_idle_timeout or math.inf)
         self._session = await within(
             max(START_LIMIT[0], patience), f"the agent of {seat} to start", actor.start(order), note

@@ -14,7 +14,6 @@ from arena.actors.proxy import ProxyActor
 from arena.actors.seat import SeatActor
 from arena.actors.service_keeper import ServiceKeeper
 from arena.actors.steward import STOP_LIMIT, Steward
-from arena.agents.install import AgentFiles
 from arena.errors import ArenaError, FloorError
 from arena.plan.floor import FloorPlan
 from arena.records.events import Draft
@@ -23,6 +22,7 @@ from arena.records.remainder import Carried
 from arena.records.results import State
 from arena.records.seat_files import Record, SeatFiles
 from arena.records.usage import Spend
+from arena.sandbox.base import Sandbox
 from arena.world.chance import Chance
 
 UNPACKED_SEATS = 16
@@ -36,10 +36,9 @@ class Site:
     """What the driver has set up on its node."""
 
     folder: Path
-    scratch: Path
-    """For the seats' working folders, which so outlive a restart."""
-    files: dict[str, AgentFiles]
-    hidden: list[Path]
+    sandboxes: dict[str, Sandbox]
+    """Of the seats that run commands. The driver owns them, so their files outlive any actor."""
+    service_sandbox: Sandbox | None
     import_path: list[str]
     carried: dict[str, Carried] | None = None
     """On a resume, the seats that play on."""
@@ -64,7 +63,9 @@ class FloorSupervisor:
         if carried is not None:
             left = {seat: past.time_left for seat, past in carried.items()}
             resumed = Draft("floor_resumed", "", {"text": "The floor is resumed", "time_left": left})
-        self._service = ServiceKeeper(self._launcher, self._plan, self._site.folder, resumed)
+        self._service = ServiceKeeper(
+            self._launcher, self._plan, self._site.folder, self._site.service_sandbox, resumed
+        )
         self._hire()
         playing, watching = asyncio.create_task(self._play()), asyncio.create_task(self._watch_service())
         await self._decided.wait()
@@ -126,9 +127,7 @@ class FloorSupervisor:
         ]
         for first in range(0, len(slots), size):
             group, proxies = slots[first : first + size], None
-            seats = Keeper(
-                launcher, lambda: launcher.start(SeatActor, plan.table, site.hidden, site.import_path, myself)
-            )
+            seats = Keeper(launcher, lambda: launcher.start(SeatActor, plan.table, site.import_path, myself))
             if any(seat.api for _, seat in group):
                 proxies = Keeper(launcher, lambda: launcher.start(ProxyActor, myself))
             for slot, seat in group:
@@ -136,8 +135,7 @@ class FloorSupervisor:
                 self._stewards[seat.id] = Steward(
                     plan=seat,
                     provider=plan.providers.get(seat.id),
-                    files=site.files[seat.id],
-                    scratch=site.scratch / f"seat-{slot}",
+                    sandbox=site.sandboxes.get(seat.id),
                     seed=chance.sub_seed("seat", slot, seat.id),
                     config=plan.config,
                     seats=seats,

@@ -1,34 +1,44 @@
-"""Gets the driver's node ready for a floor: its agents, its run folder, and the lock on that folder."""
+"""Gets the driver's node ready for a floor: its agents and sandboxes, its run folder, and the lock on that folder."""
 
-import shutil
+import asyncio
 import sys
-from collections.abc import Callable
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from arena.actors.supervisor import Site
-from arena.agents.install import AgentFiles, copy_agent_folder, install
+from arena.agents.context import MCP_COMMAND
+from arena.agents.install import copy_agent_folder, recipe_of
 from arena.plan.floor import FloorPlan
 from arena.plan.resume import saved_settings
+from arena.plan.sandboxes import runs_commands
 from arena.records.folder import FLOOR, create_run_folder, holding, read_private, write_private
 from arena.records.remainder import carry_over
 from arena.records.tally import Tally
+from arena.sandbox.backends import BACKENDS
+from arena.sandbox.base import Backend, Sandbox
+from arena.sandbox.cache import Say
+from arena.sandbox.owner import FOLDER_PREFIX, remove_folder
+from arena.sandbox.spec import IMAGE_WORKDIR, SandboxSpec
 from arena.world.chance import new_seed
 
-_SCRATCH = "arena-floor-"
 
-
-async def prepare_site(
-    plan: FloorPlan, held: ExitStack, say: Callable[[str], None], resume: Path | None = None
-) -> Site:
+async def prepare_site(plan: FloorPlan, held: ExitStack, say: Say, resume: Path | None = None) -> Site:
     """`held` gets what must last as long as the floor. With `resume`, the caller holds that folder already."""
-    scratch = Path(held.enter_context(TemporaryDirectory(prefix=_SCRATCH, ignore_cleanup_errors=True)))
-    files = await _prepare_agents(plan, scratch, say)  # first, so that a failed install leaves no run folder
+    backend = held.enter_context(BACKENDS[plan.config.sandbox](say))
+    scratch = backend.folder
+    hidden = [path.absolute() for path in (resume, plan.config.out, Path.cwd(), *plan.private_files) if path]
+    # First, so that a failed install or image leaves no run folder.
+    specs = _seat_specs(plan, scratch, hidden)
+    groups = [specs] if specs and plan.config.isolation == "shared" else [[spec] for spec in specs]
+    opened = await _open_all(backend, [*groups, *([spec] for spec in _service_specs(plan))])
+    sandboxes = {box.spec.name: box for box in opened if box.spec.role == "seat"}
+    service = next((box for box in opened if box.spec.role == "service"), None)
     if resume:
         folder, private = resume.absolute(), read_private(resume)
-        if (stale := Path(private["scratch"])).name.startswith(_SCRATCH) and stale.parent == scratch.parent:
-            shutil.rmtree(stale, ignore_errors=True)
+        if (stale := Path(private["scratch"])).name.startswith(FOLDER_PREFIX) and stale.parent == scratch.parent:
+            remove_folder(stale)
         write_private(folder, private | {"scratch": str(scratch)})
         carried = carry_over(folder, Tally.of(folder), list(plan.setup.seats), plan.config.deadline)
         (folder / FLOOR).unlink(missing_ok=True)  # its presence tells readers that the floor has ended
@@ -37,17 +47,40 @@ async def prepare_site(
         roster = [seat.card.model_dump() for seat in plan.seats]
         folder, carried = create_run_folder(plan.config.out, plan.name, roster, private).absolute(), None
         held.enter_context(holding(folder))
-    return Site(folder, scratch, files, [folder, Path.cwd(), *plan.private_files], sys.path, carried)
+    return Site(folder, sandboxes, service, sys.path, carried)
 
 
-async def _prepare_agents(plan: FloorPlan, scratch: Path, say: Callable[[str], None]) -> dict[str, AgentFiles]:
-    ready: dict[tuple[str, str, Path | None], AgentFiles] = {}
-    files = {}
-    for seat in plan.seats:
-        if (key := (seat.agent.name, seat.agent.install_cmd, seat.agent_folder)) not in ready:
+def _seat_specs(plan: FloorPlan, scratch: Path, hidden: Sequence[Path]) -> list[SandboxSpec]:
+    config, commands = plan.config, plan.world.commands if plan.world else {}
+    common = SandboxSpec("", workdir=plan.workdir, hidden=hidden, cpus=config.cpus, memory_mb=config.memory_mb)
+    agents: dict[tuple[str, str, Path | None], SandboxSpec] = {}
+    specs = []
+    for seat in (seat for seat in plan.seats if runs_commands(seat.agent)):
+        if (key := (seat.agent.name, seat.agent.install_cmd, seat.agent_folder)) not in agents:
             copy = None
             if seat.agent_folder:
-                copy_agent_folder(seat.agent_folder, copy := scratch / f"agent-{len(ready)}", plan.private_files)
-            ready[key] = AgentFiles(copy, await install(seat.agent, copy, plan.config.sandbox, say))
-        files[seat.id] = ready[key]
-    return files
+                copy_agent_folder(seat.agent_folder, copy := scratch / f"agent-{len(agents)}", plan.private_files)
+            recipe = recipe_of(seat.agent, copy, config.sandbox)
+            agents[key] = replace(common, programs=seat.agent.needs, agent_folder=copy, recipe=recipe)
+        own = {**commands, **MCP_COMMAND} if seat.mcp else commands
+        specs.append(replace(agents[key], name=seat.id, commands=own, network=seat.network, image=seat.image))
+    return specs
+
+
+def _service_specs(plan: FloorPlan) -> list[SandboxSpec]:
+    if not (plan.outside and plan.outside.image):
+        return []
+    boots = plan.outside.services[0].command is None
+    spec = SandboxSpec("service", network=True, workdir=IMAGE_WORKDIR, role="service", image=plan.outside.image)
+    return [replace(spec, boot_env=plan.service_env if boots else None)]
+
+
+async def _open_all(backend: Backend, groups: Sequence[Sequence[SandboxSpec]]) -> list[Sandbox]:
+    """At once. The first failure stops the others, and none goes on after this returns."""
+    tasks = [asyncio.create_task(backend.open(group)) for group in groups]
+    try:
+        return [box for boxes in await asyncio.gather(*tasks) for box in boxes]
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)

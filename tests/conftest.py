@@ -6,12 +6,15 @@ from hypothesis import settings
 
 from arena.cli.main import main
 from arena.scripted.server import ScriptedModel
-from tests.support import KEY
+from tests.support import KEY, need
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 
-# No test may find a developer's real key or provider.
+# No test may find a developer's real key, provider or Docker engine. Only the test of Daytona's cloud asks for this one.
+if key := os.environ.get("DAYTONA_API_KEY"):
+    os.environ["ARENA_TEST_DAYTONA"] = key
+os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"
 for name in list(os.environ):
     if name.endswith(("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN", "_BASE_URL", "_API_BASE")):
         del os.environ[name]
@@ -24,6 +27,47 @@ def model(monkeypatch):
         for name, value in model.environment(KEY).items():
             monkeypatch.setenv(name, value)
         yield model
+
+
+@pytest.fixture(scope="session")
+def engine():
+    from tests.engine import Refused, private_engine
+
+    for program in ("apt-get", "ip", "setpriv", "unshare"):
+        need(program)
+    try:
+        with private_engine() as started:
+            yield started
+    except Refused as refusal:
+        pytest.skip(f"this machine refuses to start a Docker engine: {refusal}")
+
+
+@pytest.fixture
+def docker(engine, monkeypatch):
+    """Points `--sandbox docker` at the tests' own engine."""
+    monkeypatch.setenv("DOCKER_HOST", engine.url)
+    return engine
+
+
+@pytest.fixture
+def daytona(engine, monkeypatch):
+    """Points `--sandbox daytona` at a stand-in for its cloud."""
+    from tests.daytona_stand_in import StandIn
+
+    with StandIn(engine) as cloud:
+        for name, value in cloud.environment.items():
+            monkeypatch.setenv(name, value)
+        yield cloud
+
+
+@pytest.fixture(params=["local", "docker", "daytona"])
+def backend(request):
+    """The name of each back end that has walls, ready for use."""
+    if request.param == "local":
+        need("bwrap")
+    elif request.param != "none":
+        request.getfixturevalue(request.param)
+    return request.param
 
 
 @pytest.fixture

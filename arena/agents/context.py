@@ -5,7 +5,6 @@ import shlex
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from string import Template
@@ -67,7 +66,8 @@ class SeatContext:
     """More names for the seat's variables."""
     roster_env: dict[str, str]
     client: TurnClient
-    make_sandbox: Callable[[], Sandbox]
+    place: Sandbox | None
+    """None for an agent that runs no commands."""
     save: Callable[[str, Json | bytes], None]
     login: Login | None = None
     mcp: bool = False
@@ -76,10 +76,11 @@ class SeatContext:
     last_sign: float = field(default_factory=time.monotonic)
     """When the agent last showed that it is alive."""
 
-    @cached_property
+    @property
     def sandbox(self) -> Sandbox:
-        """Made on first use, since bots never need one."""
-        return self.make_sandbox()
+        if self.place is None:
+            raise SeatError(f"{self.agent.name} has no sandbox")
+        return self.place
 
     def record(self, row: Json) -> None:
         """Append to acp_trajectory.jsonl."""
@@ -129,10 +130,6 @@ class SeatContext:
         templates = self.agent.home_files | (plan.home_files if self.login and plan else {})
         files = {name: Template(text).safe_substitute(env) for name, text in templates.items()}
         return files | (self.login.home_files if self.login else {})
-
-    async def close(self) -> None:
-        if "sandbox" in vars(self):
-            await self.sandbox.close()
 
     # BenchFlow's names, for session-factory agents, which get this object as their `sandbox`.
 

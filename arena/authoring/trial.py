@@ -28,8 +28,6 @@ from arena.plan.seats import fixed_api
 from arena.records.events import Json
 from arena.records.folder import STREAMS
 from arena.records.run import load_run
-from arena.sandbox.backends import BACKENDS
-from arena.sandbox.base import SandboxSpec
 from arena.scoring.summary import write_summaries
 from arena.scripted.server import Received, ScriptedModel
 from arena.site import prepare_site
@@ -100,9 +98,8 @@ async def on_floor(subject: Subject, prompt: str, files: dict[str, str], mcp: bo
 async def bare(subject: Subject, prompt: str, files: dict[str, str]) -> Outcome:
     """The same install in the same kind of sandbox, wired straight to the provider, with its key and one prompt."""
     async with _prepared(subject, prompt, files, {}) as (plan, site, model), aiohttp.ClientSession() as http:
-        (seat,), provider, own = plan.seats, plan.providers[SEAT], site.files[SEAT]
+        (seat,), provider = plan.seats, plan.providers[SEAT]
         outcome = Outcome(model.requests)
-        spec = SandboxSpec(SEAT, programs=seat.agent.needs, agent_folder=own.folder, install_folder=own.install)
         context = SeatContext(
             seat=SEAT,
             agent=seat.agent,
@@ -118,7 +115,7 @@ async def bare(subject: Subject, prompt: str, files: dict[str, str]) -> Outcome:
             aliases={},
             roster_env=seat.env,
             client=TurnClient(http, model.url),
-            make_sandbox=lambda: BACKENDS[subject.sandbox](spec),
+            place=site.sandboxes[SEAT],
             save=lambda stream, row: outcome.rows.append(row) if isinstance(row, dict) else None,
             mcp=False,
         )
@@ -131,8 +128,6 @@ async def bare(subject: Subject, prompt: str, files: dict[str, str]) -> Outcome:
                     await session.close()
         except (SeatError, TimeoutError) as error:
             outcome.ending, outcome.error = "error", str(error) or f"it did not finish in {LIMIT} s"
-        finally:
-            await context.close()
         return outcome
 
 

@@ -30,7 +30,7 @@ def list_agents(as_json: AsJson = False) -> None:
     """Every agent, and what it has been run against."""
     from rich.table import Table
 
-    from arena.agents.install import install_folder, is_installed
+    from arena.agents.install import is_installed
     from arena.agents.registry import all_agents, folder_of, is_builtin, load_plugins
     from arena.cli.output import console, errors, print_json, printable
 
@@ -40,7 +40,7 @@ def list_agents(as_json: AsJson = False) -> None:
         {
             **agent.model_dump(include={"name", "aliases", "description", "protocol", "api_protocol"}),
             "builtin": is_builtin(agent),
-            "installed": (cache := install_folder(agent, folder_of(agent), "local")) is None or is_installed(cache),
+            "installed": is_installed(agent, folder_of(agent)),
             "tested": agent.tested or "nothing that arena knows of",
         }
         for agent in all_agents()
@@ -62,22 +62,24 @@ def install(
     names: Annotated[list[str], typer.Argument(metavar="AGENT...")], sandbox: Sandbox = "local", as_json: AsJson = False
 ) -> None:
     """Put agents in the cache now. A run does so on first use."""
-    from tempfile import TemporaryDirectory
-
-    from arena.agents import install as installer
+    from arena.agents.install import copy_agent_folder, recipe_of
     from arena.agents.registry import folder_of
     from arena.cli.output import console, print_json, printable
+    from arena.config.floor import FloorConfig
+    from arena.plan.sandboxes import image_of
     from arena.sandbox.backends import BACKENDS
+    from arena.sandbox.spec import SandboxSpec
 
     done = {}
     for subject in [_subject(name, None, None, sandbox) for name in names]:
+        agent, copy = subject.agent, None
+        image = image_of(agent, FloorConfig.model_validate({"sandbox": sandbox}))
         BACKENDS[sandbox].check()
-        with TemporaryDirectory(prefix="arena-agents-") as staging:
-            copy = None
-            if folder := subject.folder or folder_of(subject.agent):
-                installer.copy_agent_folder(folder, copy := Path(staging, "agent"), [])
-            target = _run(installer.install(subject.agent, copy, sandbox, subject.say))
-        done[subject.agent.name] = target and str(target)
+        with BACKENDS[sandbox](subject.say) as backend:
+            if folder := subject.folder or folder_of(agent):
+                copy_agent_folder(folder, copy := backend.folder / "agent", [])
+            spec = SandboxSpec("trial", {}, agent.needs, copy, recipe_of(agent, copy, sandbox), image=image)
+            done[agent.name] = target = _run(backend.open([spec]))[0].installed
         if not as_json:
             where = f"is in {target}" if target else "has nothing to install"
             console.print(printable(f"{subject.agent.name} {where}"), soft_wrap=True)

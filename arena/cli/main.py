@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from arena.cli import agents, export, games, resume, run, tournament, verify, view, watch
+from arena.cli import agents, doctor, export, games, resume, run, tournament, verify, view, watch
 from arena.errors import ArenaError, InputError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(watch.watch)
 app.command()(view.view)
 app.command()(verify.verify)
 app.command()(export.export)
+app.command()(doctor.doctor)
 app.add_typer(games.app, name="games")
 app.add_typer(agents.app, name="agents")
 

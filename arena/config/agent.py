@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from arena.config.files import read_document
-from arena.config.model import AnyCase, Environment, Strict, Variable
+from arena.config.model import AnyCase, Environment, Image, Strict, Variable
 from arena.errors import InputError
 
 ApiName = Literal["openai-completions", "openai-responses", "anthropic-messages", "gemini"]
@@ -60,7 +60,9 @@ class AgentDefinition(Strict):
     home_files: dict[str, str] = {}
     """Files to write under the seat's HOME."""
     needs: list[str] = []
-    """Programs of the host that the agent needs in its sandbox, such as `git`."""
+    """Programs of the host, or of the image, that the agent needs in its sandbox, such as `git`."""
+    image: Image | None = None
+    """What its seats start from in a container, unless the run names an image."""
     runtime: list[str] = []
     """conda-forge packages, such as `nodejs=26`, that are installed first and lead its PATH."""
     mcp: bool = False

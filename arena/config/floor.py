@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator
 
 from arena.config.environment import Route
-from arena.config.model import AnyCase, Dollars, Effort, Environment, Strict, Variable
+from arena.config.model import AnyCase, Dollars, Effort, Environment, Image, Strict, Variable
 from arena.config.roster import Roster
 
 DAY = 86_400
@@ -28,7 +28,11 @@ class FloorConfig(Strict):
     seed: int | None = Field(None, repr=False)
     reward: Annotated[Literal["pvp", "coop"], AnyCase] = "pvp"
     drive: Annotated[Literal["auto-loop", "service-rounds"], AnyCase] = "auto-loop"
-    sandbox: Annotated[Literal["local", "none"], AnyCase] = "local"
+    sandbox: Annotated[Literal["local", "docker", "daytona", "none"], AnyCase] = "local"
+    isolation: Annotated[Literal["seat", "shared"], AnyCase] = "seat"
+    image: Image | None = None
+    cpus: float | None = Field(None, ge=0.01, le=1024)
+    memory_mb: int | None = Field(None, ge=64, le=1 << 24)
     seats_per_actor: int | None = Field(None, ge=1)
     deadline: float = Field(1200, allow_inf_nan=False)
     turn_timeout: Seconds = 120

@@ -79,6 +79,15 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     return (folder / path.expanduser()).absolute()
 
 
+def _image(name: str, info: ValidationInfo) -> str:
+    folder = _beside_the_file(Path(name := name.strip()), info)
+    if (folder / "Dockerfile").is_file() and name:
+        return str(folder)
+    if not re.fullmatch(r"\w[\w.:/@-]*", name, re.ASCII) or folder.is_file():
+        raise ValueError(f"{name!r:.200} is neither an image's name nor a folder that holds a Dockerfile")
+    return name
+
+
 def _variable(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise ValueError("a variable's name holds only letters, digits and _, and starts with no digit")
@@ -94,6 +103,8 @@ def _no_nul(value: str) -> str:
 AnyCase = BeforeValidator(_lower)
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
 """Relative to the file that names it."""
+Image = Annotated[str, AfterValidator(_image)]
+"""A name, or the absolute path of a folder with a Dockerfile."""
 Variable = Annotated[str, AfterValidator(_variable)]
 Environment = dict[Variable, Annotated[str, AfterValidator(_no_nul)]]
 Dollars = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, StringConstraints, field_validator, model_validator
 
@@ -28,6 +28,7 @@ _FLAGS = {
         key: f"--{key.replace('_', '-')}"
         for key in (
             *("environment_manifest", "sandbox", "out", "drive", "prompt", "deadline", "game", "hands", "bankroll"),
+            *("isolation", "image", "cpus", "memory_mb"),
             *("seed", "reward", "turn_timeout", "agent_idle_timeout", "usage_tracking", "reasoning_effort"),
         )
     },
@@ -75,6 +76,15 @@ class RosterEntry(Strict):
     budget_tokens: int | None = Field(None, ge=1)
     logprobs: bool = False
     mcp: bool = False
+    network: Literal["none", "public"] | None = None
+
+    @field_validator("network", mode="before")
+    @classmethod
+    def _can_be_enforced(cls, mode: Any) -> Any:
+        word = str(mode).strip().lower().replace("_", "-")
+        if isinstance(mode, list | dict) or word in ("allowlist", "allow-list"):
+            raise ValueError("no sandbox of arena's can enforce a list of hosts; write `none` or `public`")
+        return "none" if word == "no-network" else word
 
     @field_validator("name")
     @classmethod

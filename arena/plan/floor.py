@@ -11,6 +11,7 @@ from arena.config.benchmark import DEFAULT, Benchmark, Prompts, find_benchmark, 
 from arena.config.floor import FloorConfig
 from arena.config.roster import Roster
 from arena.plan.provider import Provider
+from arena.plan.sandboxes import check_flags, check_sharing, runs_commands
 from arena.plan.seats import SeatPlan, plan_seats
 from arena.plan.service import OutsidePlan, plan_outside, refuse_outside_flags
 from arena.records.events import Json
@@ -20,7 +21,7 @@ from arena.world.base import Setup, World
 from arena.world.registry import load_world
 
 _RECORDED = {
-    *("game", "hands", "bankroll", "reward", "drive", "sandbox"),
+    *("game", "hands", "bankroll", "reward", "drive", "sandbox", "isolation", "image", "cpus", "memory_mb"),
     *("deadline", "turn_timeout", "agent_idle_timeout", "reasoning_effort", "usage_tracking"),
 }
 
@@ -50,6 +51,8 @@ class FloorPlan:
     outside: OutsidePlan | None
     private_files: list[Path]
     """Files that seats must not see: the roster holds every seat's variables."""
+    workdir: str | None = None
+    """Where seats work, in place of /work/<seat>."""
     seed: str | None = field(default=None, repr=False)
     """From a job that deals the same cards on several floors."""
     example: int = 0
@@ -69,6 +72,12 @@ class FloorPlan:
     @property
     def setup(self) -> Setup:
         return Setup(tuple(seat.id for seat in self.seats), self.config.bankroll, self.config.game, self.config.hands)
+
+    @property
+    def service_env(self) -> dict[str, str]:
+        """The variables of an outside service."""
+        told = {"ARENA_SEATS": ",".join(self.setup.seats), "ARENA_BANKROLL": str(self.setup.bankroll)}
+        return told | self.outside.env if self.outside else {}
 
     @property
     def recorded_settings(self) -> Json:
@@ -102,6 +111,7 @@ def draft_floor(config: FloorConfig, private_files: Sequence[Path] = ()) -> Floo
     """With the whole roster, which a tournament then seats in its own ways."""
     if config.roster and config.roster._document:
         private_files = [*private_files, config.roster._document.path.absolute()]
+    check_flags(config)
     if config.environment_manifest:
         outside, world = plan_outside(config, config.environment_manifest), None
         benchmark, name = Benchmark(world=""), outside.name
@@ -129,5 +139,7 @@ def check_floor(plan: FloorPlan) -> None:
         plan.world.check_setup(plan.setup)
     if config.out:
         check_unused(config.out)
-    if any(seat.agent.protocol == "acp" or seat.agent.install_cmd for seat in seats):
+    boxed = [seat for seat in seats if runs_commands(seat.agent)]
+    check_sharing(config, [(seat.id, seat.image, seat.network, seat.login is not None) for seat in boxed])
+    if boxed or (plan.outside and plan.outside.image):
         BACKENDS[config.sandbox].check()

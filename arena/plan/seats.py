@@ -16,6 +16,7 @@ from arena.config.floor import FloorConfig
 from arena.config.roster import MAX_NAME, MAX_SEATS, Roster, RosterEntry
 from arena.errors import InputError, suggest
 from arena.plan.provider import CHAT, GEMINI, MESSAGES, Provider, find_provider
+from arena.plan.sandboxes import image_of, network_of
 from arena.records.folder import RESERVED
 from arena.records.results import SeatCard
 from arena.records.usage import Budget
@@ -44,6 +45,7 @@ class SeatPlan:
     mcp: bool = False
     network: bool = False
     login: Login | None = None
+    image: str | Path | None = None
 
     @property
     def card(self) -> SeatCard:
@@ -73,7 +75,7 @@ def plan_seats(
         with _at(roster._where(index, "agent" if entry.agent else "manifest")):
             manifest = _manifest_path(entry)
             agent = load_manifest(manifest) if manifest else find_agent(str(entry.agent))
-            env = _environment(entry, agent)
+            env, image = _environment(entry, agent), image_of(agent, config)
         effort = entry.reasoning_effort or config.reasoning_effort
         with _at(roster._where(index, "model")):
             model = entry.model or agent.default_model or None
@@ -96,7 +98,8 @@ def plan_seats(
         stem = entry.name or ("human" if agent == find_agent("human") else _default_id(agent.name, model))
         folder = manifest.parent if manifest else folder_of(agent)
         api = _agent_api(agent, provider) if provider else None
-        network = login is not None or (config.sandbox == "none" and agent.protocol == "acp")
+        with _at(roster._where(index, "network")):
+            network = network_of(entry, agent, login is not None, config)
         shared = SeatPlan(
             stem,
             stem,
@@ -111,6 +114,7 @@ def plan_seats(
             entry.mcp or agent.mcp,
             network,
             login,
+            image,
         )
         for seat in [stem] if entry.count == 1 else [f"{stem}-{n}" for n in range(entry.count)]:
             with _at(roster._where(index, "name")):

@@ -3,22 +3,43 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from arena.config.environment import ServiceEntry, load_environment
+from arena.config.environment import EnvironmentManifest, load_environment
 from arena.config.floor import FloorConfig
 from arena.errors import InputError, suggest
+from arena.sandbox.backends import BACKENDS
 
 _OUTSIDE_ONLY = ("service", "service_env", "standings_path", "events_path")
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A port of the service that must accept, and there a route that must answer 2xx."""
+
+    port: int
+    path: str | None = None
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    command: str | None
+    """None for the image's own entrypoint."""
+    probes: list[Probe]
 
 
 @dataclass(frozen=True)
 class OutsidePlan:
     name: str
     folder: Path
-    services: list[ServiceEntry]
+    services: list[Program]
     """All are started, since one may need another."""
-    played: ServiceEntry
+    port: int
+    """Of the one that is played."""
     ready_timeout: float
+    image: str | None
+    """What they run in; None on the host."""
     env: dict[str, str] = field(repr=False)
 
 
@@ -38,9 +59,11 @@ def plan_outside(config: FloorConfig, reference: Path) -> OutsidePlan:
         raise InputError("--hands: an outside service counts its own rounds; set its variable with --service-env")
     path = _locate(reference)
     manifest = load_environment(path)
-    if manifest.owns_lifecycle:
+    image = manifest.image if BACKENDS[config.sandbox].runs_images else None
+    if manifest.owns_lifecycle and not image:
+        fix = "use --sandbox docker" if manifest.image else "name its `image`"
         raise InputError(
-            f"{path}: its image starts its services, and no image is run under --sandbox {config.sandbox}; "
+            f"{path}: its image starts its services, and no image is run here; {fix}, or "
             "set owns_lifecycle = false and add [[environment.services]] with a name, command and port"
         )
     services = {service.name: service for service in manifest.services}
@@ -54,11 +77,31 @@ def plan_outside(config: FloorConfig, reference: Path) -> OutsidePlan:
             raise InputError(f'--game: {path} selects its task by image; set task_selection.mechanism = "env_var"')
         env[manifest.task_selection.key] = config.game
     env |= {name: os.environ[name] for name in manifest.forward_env.keys if name in os.environ}
-    played = services[config.service] if config.service else manifest.services[0]
+    if manifest.owns_lifecycle:
+        programs = [Program(manifest.name, None, _probes(manifest, path))]
+        port = manifest.ports[0] if manifest.ports else programs[0].probes[0].port
+    else:
+        programs = [Program(own.name, own.command, [Probe(own.port, own.health_path)]) for own in manifest.services]
+        port = (services[config.service] if config.service else manifest.services[0]).port
     timeout = manifest.readiness.timeout_sec
-    return OutsidePlan(
-        manifest.name, path.absolute().parent, manifest.services, played, timeout, env | config.service_env
-    )
+    return OutsidePlan(manifest.name, path.absolute().parent, programs, port, timeout, image, env | config.service_env)
+
+
+def _probes(manifest: EnvironmentManifest, path: Path) -> list[Probe]:
+    """For an image that starts its own services. If it names no probe, its first port must answer /health."""
+    probes = []
+    for address in manifest.readiness.http:
+        try:
+            url = urlsplit(address.strip())
+            if url.scheme != "http" or url.hostname not in ("localhost", "127.0.0.1", "0.0.0.0", "::1"):
+                raise ValueError
+            probes.append(Probe(url.port or 80, (url.path or "/") + (f"?{url.query}" if url.query else "")))
+        except ValueError:
+            raise InputError(f"{path}: readiness.http has {address!r}; write http://localhost:PORT/route") from None
+    probes += map(Probe, manifest.readiness.tcp)
+    if not (probes or manifest.ports):
+        raise InputError(f"{path}: say where its image serves, with `ports = [PORT]`")
+    return probes or [Probe(manifest.ports[0], "/health")]
 
 
 def _locate(reference: Path) -> Path:

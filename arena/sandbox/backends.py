@@ -1,7 +1,19 @@
 """The values of `--sandbox`."""
 
-from arena.sandbox.base import Sandbox
-from arena.sandbox.host import NoSandbox
-from arena.sandbox.local import LocalSandbox
+from arena.sandbox.base import Backend
+from arena.sandbox.contained import Contained
+from arena.sandbox.daytona import DaytonaEngine
+from arena.sandbox.docker import DockerEngine
+from arena.sandbox.host import NoWalls
+from arena.sandbox.local import Local
 
-BACKENDS: dict[str, type[Sandbox]] = {"local": LocalSandbox, "none": NoSandbox}
+
+class Docker(Contained):
+    engine = DockerEngine()
+
+
+class Daytona(Contained):
+    engine = DaytonaEngine()
+
+
+BACKENDS: dict[str, type[Backend]] = {"local": Local, "docker": Docker, "daytona": Daytona, "none": NoWalls}

@@ -4,12 +4,13 @@ import asyncio
 import os
 import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 from arena.errors import SeatError
-from arena.sandbox.relay import CHUNK, STDERR, STDIO, Channel, Link, LinkError, splice
+from arena.sandbox.inside.relay import CHUNK, STDERR, STDIO, Channel, Link, LinkError, accept, splice
 
 MAX_OUTPUT = 16 << 20
 DIAL_LIMIT = 120
@@ -24,10 +25,18 @@ class Finished(NamedTuple):
 class Process:
     """Call `listen`, then `spawn`, and `close` in any case. The relay runs as the agent, so it is not trusted."""
 
-    def __init__(self, launcher: asyncio.subprocess.Process) -> None:
-        assert launcher.stdin and launcher.stdout
-        self._launcher, self._pipe = launcher, launcher.stdin
-        self._link = Link(launcher.stdout, launcher.stdin, max_frame=CHUNK)
+    def __init__(
+        self,
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
+        ended: Awaitable[str],
+        kill: Callable[[], object],
+        patience: float = 3,
+    ) -> None:
+        """`ended` gives the relay's stderr once all is gone; `kill` is for one that outlasts `patience` seconds."""
+        self._pipe, self._ended, self._kill, self._patience = writer, asyncio.ensure_future(ended), kill, patience
+        self._link = Link(reader, writer, max_frame=CHUNK, first=3)
+        self._servers: list[asyncio.Server] = []
         self.stdio, self.stderr = self._link.channels[STDIO], self._link.channels[STDERR]
         self.problem: str | None = None
         """Why the command could not be started, or why its relay was cut off."""
@@ -41,21 +50,31 @@ class Process:
     async def launch(cls, argv: Sequence[str]) -> Self:
         """`argv` starts a relay. It gets no variable of ours, since a sandbox can read its own /proc/1/environ."""
         pipe = asyncio.subprocess.PIPE
-        return cls(
-            await asyncio.create_subprocess_exec(
-                *argv, stdin=pipe, stdout=pipe, stderr=pipe, env={"LANG": "C.UTF-8"}, cwd="/", start_new_session=True
-            )
+        child = await asyncio.create_subprocess_exec(
+            *argv, stdin=pipe, stdout=pipe, stderr=pipe, env={"LANG": "C.UTF-8"}, cwd="/", start_new_session=True
         )
+        assert child.stdin and child.stdout and child.stderr
+
+        async def ended(stderr: asyncio.StreamReader) -> str:
+            said = await stderr.read(2000)
+            await child.wait()
+            return said.decode(errors="replace")
+
+        return cls(child.stdout, child.stdin, ended(child.stderr), partial(os.killpg, child.pid, signal.SIGKILL))
 
     async def listen(self, targets: Sequence[int]) -> list[int]:
         """Open a port inside the sandbox for each of these loopback ports of the host."""
         self._targets = targets
         self._link.tell(listen=len(targets))
         if (ports := await asyncio.shield(self._ports)) is None:
-            assert self._launcher.stderr
-            said = (await self._launcher.stderr.read(2000)).decode(errors="replace").strip()
-            raise SeatError(f"the sandbox did not start: {said or self.problem or 'it said nothing'}")
+            await self.close()
+            raise SeatError(f"the sandbox did not start: {self.problem or 'it said nothing'}")
         return ports
+
+    async def expose(self, port: int) -> int:
+        """Open a loopback port of the host for this port inside the sandbox."""
+        self._servers.append(await asyncio.start_server(partial(accept, self._link, port), "127.0.0.1", 0))
+        return int(self._servers[-1].sockets[0].getsockname()[1])
 
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: Mapping[str, str] = {}) -> None:
         """Write `files` and start the command. All of it travels as frames, so no secret is on a command line."""
@@ -72,19 +91,21 @@ class Process:
                 await self.stdio.write(stdin)
                 self.stdio.write_eof()
 
-        _, out, err = await asyncio.gather(feed(), _read_all(self.stdio), _read_all(self.stderr))
+        _, out, err = await asyncio.gather(feed(), read_end(self.stdio), read_end(self.stderr))
         status = await self.wait()
         return Finished(-1 if status is None else status, out, err + (self.problem or ""))
 
     async def close(self) -> None:
         """End the command and all that it started."""
         self._pipe.close()
+        for server in self._servers:
+            server.close()
         for _ in range(2):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._launcher.wait(), 3)
+            if (await asyncio.wait([self._ended], timeout=self._patience))[0]:
                 break
             with suppress(ProcessLookupError):
-                os.killpg(self._launcher.pid, signal.SIGKILL)
+                self._kill()
+        self._note_why()
         for task in self._dialled:
             task.cancel()
 
@@ -95,8 +116,13 @@ class Process:
             self.problem = f"its relay broke the protocol: {error}"
         finally:
             self._pipe.close()
+            self._note_why()
             if not self._ports.done():
                 self._ports.set_result(None)
+
+    def _note_why(self) -> None:
+        if self._status is None and self._ended.done() and not self._ended.cancelled():
+            self.problem = self.problem or self._ended.result().strip() or None
 
     def _on_control(self, message: Any) -> None:
         match message:
@@ -129,7 +155,7 @@ class Process:
         channel.close()
 
 
-async def _read_all(channel: Channel) -> str:
+async def read_end(channel: Channel) -> str:
     """The end of the output, where errors are, if there is too much."""
     kept = bytearray()
     while data := await channel.read():

@@ -45,7 +45,7 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
         service_url=tally.opened["service_url"],
         drive=settings["drive"],
         sandbox=settings["sandbox"],
-        isolation="seat",
+        isolation=settings.get("isolation", "seat"),
         reward_mode=settings["reward"],
         starting_bankroll=settings["bankroll"],
         seed_guessable=tally.opened["seed_guessable"],

@@ -9,16 +9,15 @@ from typing import Any
 
 import aiohttp
 
-from arena.config.floor import FloorConfig
 from arena.errors import FloorError, IllegalMove, StaleMove
-from arena.plan.service import OutsidePlan
+from arena.plan.floor import FloorPlan
 from arena.records.events import Draft, Json
 from arena.records.folder import SERVICE_EVENTS, SERVICE_LOG, replacing
 from arena.records.journal import Journal
 from arena.records.results import Outcome
+from arena.sandbox.base import Sandbox
 from arena.services.kit.host import Host
 from arena.services.kit.outside_process import OutsideProcesses
-from arena.world.base import Setup
 from arena.world.referee import SILENT_TURNS
 
 POLL = 0.1
@@ -26,12 +25,13 @@ CALL_LIMIT = 30
 
 
 class OutsideHost(Host):
-    def __init__(self, plan: OutsidePlan, setup: Setup, config: FloorConfig, journal: Journal, folder: Path) -> None:
+    def __init__(self, plan: FloorPlan, sandbox: Sandbox | None, journal: Journal, folder: Path) -> None:
+        setup, config = plan.setup, plan.config
         super().__init__(setup.seats, journal, config.turn_timeout)
-        self.url = f"http://127.0.0.1:{plan.played.port}"
+        assert plan.outside
+        self.url = ""
         self._config, self._folder, self._start = config, folder, setup.bankroll
-        told = {"ARENA_SEATS": ",".join(setup.seats), "ARENA_BANKROLL": str(setup.bankroll)}
-        self._processes = OutsideProcesses(plan, told, folder / SERVICE_LOG, self.fail)
+        self._processes = OutsideProcesses(plan.outside, plan.service_env, sandbox, folder / SERVICE_LOG, self.fail)
         # A new connection for each call: a move must not be lost to one that the service closed while it was idle.
         connector = aiohttp.TCPConnector(force_close=True, limit=4)
         self._http = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(sock_read=CALL_LIMIT))
@@ -43,7 +43,7 @@ class OutsideHost(Host):
         self._poller: asyncio.Task[None] | None = None
 
     async def prepare(self) -> float:
-        await self._processes.start(self._http)
+        self.url = await self._processes.start(self._http)
         _, state = await self._call("GET", "/_admin/state")
         if isinstance(state, dict) and _is_number(state.get("starting_bankroll")):
             self._start = state["starting_bankroll"]

@@ -1,7 +1,8 @@
 """The relay: a sandbox's only way out, on any back end.
 
 Run as a script inside the sandbox, it starts one command and carries that command's stdio, and every connection to
-its own loopback ports, as frames on its own stdin and stdout. When its stdin ends, it kills all that it started.
+its own loopback ports, as frames on its own stdin and stdout. The host may connect to a port inside in the same way.
+When its stdin ends, it kills all that it started.
 The host speaks the same `Link`. This file is copied into sandboxes, so it uses the standard library alone.
 """
 
@@ -99,10 +100,13 @@ class Channel:
 class Link:
     """Channels and control messages over one pair of streams."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, max_frame: int) -> None:
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, max_frame: int, first: int = 2
+    ) -> None:
+        """The two ends number their channels in steps of two, one from an even `first` and one from an odd."""
         self._reader, self._writer, self._max_frame = reader, writer, max_frame
         self.channels = {number: Channel(self, number) for number in (STDIO, STDERR)}
-        self._numbers = itertools.count(2)
+        self._numbers = itertools.count(first, 2)
 
     def send(self, kind: int, channel: int, data: bytes = b"") -> None:
         if not self._writer.is_closing():
@@ -114,7 +118,7 @@ class Link:
     def open(self, target: int) -> Channel:
         channel = Channel(self, next(self._numbers))
         self.channels[channel.number] = channel
-        self.send(OPEN, channel.number, bytes([target]))
+        self.send(OPEN, channel.number, target.to_bytes(2, "big"))
         return channel
 
     async def run(self, on_control: Callable[[Any], None], on_open: Callable[[Channel, int], None]) -> None:
@@ -128,10 +132,10 @@ class Link:
                 if kind == CONTROL:
                     on_control(json.loads(data))
                 elif kind == OPEN:
-                    if number in self.channels or size != 1 or len(self.channels) > 2 * MAX_CHANNELS:
+                    if number in self.channels or size != 2 or len(self.channels) > 2 * MAX_CHANNELS:
                         raise LinkError("a channel cannot be opened")
                     self.channels[number] = Channel(self, number)
-                    on_open(self.channels[number], data[0])
+                    on_open(self.channels[number], int.from_bytes(data, "big"))
                 elif number in self.channels:
                     self.channels[number].receive(kind, data)
                 if not self._writer.is_closing() and self._writer.transport.get_write_buffer_size() > MAX_BACKLOG:
@@ -194,10 +198,17 @@ async def _writer_of(pipe: IO[bytes]) -> asyncio.StreamWriter:
     return asyncio.StreamWriter(transport, protocol, None, loop)
 
 
-async def _accept(link: Link, target: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+async def accept(link: Link, target: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     if len(link.channels) < MAX_CHANNELS:
         await splice(link.open(target), reader, writer)
     writer.close()
+
+
+async def _dial(channel: Channel, port: int) -> None:
+    try:
+        await splice(channel, *await asyncio.open_connection("localhost", port))
+    except OSError:
+        channel.close()
 
 
 def _wait_for(child: int) -> int:
@@ -210,7 +221,7 @@ def _wait_for(child: int) -> int:
 
 async def _serve(link: Link, orders: asyncio.Queue[Any], started: list[subprocess.Popen[bytes]]) -> None:
     targets = range((await orders.get())["listen"])
-    servers = [await asyncio.start_server(functools.partial(_accept, link, n), "127.0.0.1", 0) for n in targets]
+    servers = [await asyncio.start_server(functools.partial(accept, link, n), "127.0.0.1", 0) for n in targets]
     link.tell(ports=[server.sockets[0].getsockname()[1] for server in servers])
     order = await orders.get()
     for name, text in order["files"].items():
@@ -238,15 +249,33 @@ async def _serve(link: Link, orders: asyncio.Queue[Any], started: list[subproces
 def _kill_all(group: int) -> None:
     with contextlib.suppress(OSError):
         os.killpg(group, signal.SIGKILL)
-    # Those that left the group become our children as their parents die.
-    for _ in range(1000):
-        children = [int(pid) for file in Path("/proc/self/task").glob("*/children") for pid in file.read_text().split()]
-        if not children:
+    kill_children()
+
+
+def kill_children() -> None:
+    """A reaper's descendants become its children as their parents die, so this ends those that left their group too."""
+    while os.path.isdir("/proc/self"):
+        try:
+            os.waitpid(-1, os.WNOHANG)
+        except ChildProcessError:
             return
+        children = [int(name) for name in os.listdir("/proc") if name.isdigit() and _parent_of(name) == os.getpid()]
         for pid in children:
             with contextlib.suppress(OSError):
+                if (group := os.getpgid(pid)) != os.getpgid(0):  # all at once, or one that forks could stay ahead
+                    os.killpg(group, signal.SIGKILL)
+            with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
+        for pid in children:
+            with contextlib.suppress(OSError):
                 os.waitpid(pid, 0)
+
+
+def _parent_of(pid: str) -> int | None:
+    try:
+        return int(Path("/proc", pid, "stat").read_bytes().rpartition(b")")[2].split()[1])
+    except (OSError, IndexError):
+        return None
 
 
 async def _main() -> None:
@@ -254,7 +283,14 @@ async def _main() -> None:
     link = Link(await _reader_of(sys.stdin.buffer), writer, max_frame=64 << 20)
     orders: asyncio.Queue[Any] = asyncio.Queue()
     started: list[subprocess.Popen[bytes]] = []
-    linked = asyncio.ensure_future(link.run(orders.put_nowait, lambda channel, _: channel.close()))
+    dialled: set[asyncio.Future[None]] = set()
+
+    def dial(channel: Channel, port: int) -> None:
+        task = asyncio.ensure_future(_dial(channel, port))
+        dialled.add(task)
+        task.add_done_callback(dialled.discard)
+
+    linked = asyncio.ensure_future(link.run(orders.put_nowait, dial))
     serving = asyncio.ensure_future(_serve(link, orders, started))
     await asyncio.wait([linked, serving], return_when=asyncio.FIRST_COMPLETED)
     if serving.done() and serving.exception():

@@ -11,7 +11,7 @@ from tests.support import KEY, need
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
 
-# No test may find a developer's real key, provider or Docker engine. Only the test of Daytona's cloud asks for this one.
+# No test may find a developer's real key, provider or Docker engine. One test asks for Daytona's by name.
 if key := os.environ.get("DAYTONA_API_KEY"):
     os.environ["ARENA_TEST_DAYTONA"] = key
 os.environ["DOCKER_HOST"] = "unix:///nonexistent/docker.sock"

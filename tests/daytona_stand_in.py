@@ -139,8 +139,16 @@ class StandIn:
             await asyncio.to_thread(self.docker.inspect_image, f"cloud/{name}")
         return {
             **dict.fromkeys(("anonymous", "default", "deprecated", "format_outdated", "platform"), False),
-            **{"id": name, "name": name, "class": "linux", "created_at": WHEN, "updated_at": WHEN, "origin": "build"},
-            **{"format_version": 1, "region_id": "here", "region_ids": ["here"], "retention": "permanent"},
+            "id": name,
+            "name": name,
+            "class": "linux",
+            "created_at": WHEN,
+            "updated_at": WHEN,
+            "origin": "build",
+            "format_version": 1,
+            "region_id": "here",
+            "region_ids": ["here"],
+            "retention": "permanent",
             **({"status": "failed", "error": self._failed[name]} if name in self._failed else {"status": "ready"}),
         }
 
@@ -183,9 +191,19 @@ class StandIn:
 
     def _record(self, box):
         return {
-            **{"id": box, "name": box, "class": "linux", "labels": self.created[box]["labels"], "cursor": box},
-            **{"cpu": 1, "cores_max": 1, "memory_mib": 1, "disk_mib": 1, "port_map": [], "region_id": "here"},
-            **{"status": "destroyed" if box in self.deleted else "running", "toolbox_proxy_url": f"{self.url}/toolbox"},
+            "id": box,
+            "name": box,
+            "class": "linux",
+            "labels": self.created[box]["labels"],
+            "cursor": box,
+            "cpu": 1,
+            "cores_max": 1,
+            "memory_mib": 1,
+            "disk_mib": 1,
+            "port_map": [],
+            "region_id": "here",
+            "status": "destroyed" if box in self.deleted else "running",
+            "toolbox_proxy_url": f"{self.url}/toolbox",
         }
 
     async def _get(self, request, body):

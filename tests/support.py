@@ -130,6 +130,16 @@ def until(condition, what, timeout=120):
     return value
 
 
+def marked(mark):
+    """Processes of this machine, which holds the tests' containers too."""
+    found = []
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.cmdline()[:1] == [mark]:
+                found.append(process)
+    return found
+
+
 def living(processes):
     """Those that still run; a zombie has ended."""
     left = []

@@ -137,7 +137,7 @@ class _Command:
         clock, cursor = asyncio.get_running_loop().time, None
         heard = clock()
         while not self._ended:
-            events = self._handle.stream_logs(cursor=cursor, encoding="base64")
+            events, opened = self._handle.stream_logs(cursor=cursor, encoding="base64"), clock()
             try:
                 while not self._ended:
                     async with asyncio.timeout(QUIET_LIMIT):
@@ -149,7 +149,8 @@ class _Command:
                         yield event.frame.channel == "stderr", base64.b64decode(event.frame.data)
             except (TimeoutError, DaytonaError) as error:
                 refused = (status := getattr(error, "status_code", None)) and status < 500 and status not in (408, 429)
-                if not refused and await self._answers():
+                was_only_quiet = clock() - opened > QUIET_LIMIT / 10 and not refused and await self._answers()
+                if was_only_quiet:
                     heard = clock()
                 elif refused or clock() - heard > RESUME_LIMIT:
                     raise FloorError(f"Daytona lost a command: {error or 'it does not answer'}") from None

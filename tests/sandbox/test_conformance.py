@@ -5,16 +5,14 @@ import os
 import pickle
 import secrets
 import socket
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
 
 from arena.errors import FloorError, InputError, SeatError
 from arena.sandbox.backends import BACKENDS
 from arena.sandbox.spec import Recipe, SandboxSpec
-from tests.support import living
+from tests.support import living, marked
 
 LIMIT = 60
 walled_or_not = pytest.mark.parametrize("backend", ["local", "docker", "daytona", "none"], indirect=True)
@@ -43,16 +41,6 @@ async def started(box, *argv, ports=()):
     inside = await process.listen(ports)
     await process.spawn([*argv, *map(str, inside)], box.env, box.work)
     return process
-
-
-def marked(mark):
-    """Processes of this machine, which holds the tests' containers too."""
-    found = []
-    for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.cmdline()[:1] == [mark]:
-                found.append(process)
-    return found
 
 
 @walled_or_not
@@ -128,7 +116,8 @@ async def test_files_and_folders_go_in_and_come_out_without_links(rent, tmp_path
     await box.put(tmp_path / "blob", "tools/new/data")
     links = f"ln -s {tmp_path}/blob tools/link; ln tools/new/data tools/twin; mkfifo tools/pipe"
     assert await said(box, f"{links}; 'tools/deep/run it.sh'") == "ran\n"
-    assert await box.get("tools", out := tmp_path / "out")
+    out = tmp_path / "out"
+    assert await box.get("tools", out)
     files = {str(path.relative_to(out)) for path in out.rglob("*") if not path.is_dir()}
     assert files == {"deep/run it.sh", "new/data", "twin"}
     assert (out / "new/data").read_bytes() == (out / "twin").read_bytes() == blob

@@ -22,7 +22,7 @@ def test_a_seats_environment_is_an_allow_list(tmp_path, model, monkeypatch, sand
     )
     env, instructions = json.loads(outputs(play(tmp_path / "run", seat, sandbox=sandbox, **SHORT), "a")[0])
     shell = {"PATH", "HOME", "TMPDIR", "LANG", "SHELL", "PWD", "SHLVL", "_"}
-    ours = {name for name in env.keys() - shell if not name.startswith(("PYENV", "BENCHFLOW_"))}
+    ours = {name for name in env.keys() - shell if not name.startswith(("PYENV", "_PYENV", "BENCHFLOW_"))}
     assert ours == {"ARENA_SEAT_ID", "ARENA_SERVICE_URL", "ARENA_AGENT_DIR", "ON_PROMPT", "BEFORE_START"}
     assert (env["ARENA_SEAT_ID"], env["BENCHFLOW_SEAT_ID"], env["BENCHFLOW_PROVIDER_MODEL"]) == ("a", "mine", "m")
     assert env["PWD"].endswith("/work/a")

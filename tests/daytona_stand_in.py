@@ -202,7 +202,7 @@ class StandIn:
             "disk_mib": 1,
             "port_map": [],
             "region_id": "here",
-            "status": "destroyed" if box in self.deleted else "running",
+            "status": "deleted" if box in self.deleted else "running",
             "toolbox_proxy_url": f"{self.url}/toolbox",
         }
 
@@ -220,7 +220,7 @@ class StandIn:
     async def _delete(self, request, body):
         await asyncio.to_thread(self.docker.remove_container, box := request.match_info["box"], force=True)
         self.deleted.add(box)
-        return {"id": box, "status": "destroyed"}
+        return {"id": box, "status": "deleted"}
 
     async def _token(self, request, body):
         token = f"token-of-{request.match_info['box']}"

@@ -15,9 +15,10 @@ from arena.scripted.render import TOKENS_IN, TOKENS_OUT
 from arena.scripted.script import PLAY_TO_THE_END
 from arena.scripted.server import ScriptedModel
 from arena.services.proxy.server import Proxy
-from tests.support import KEY, arena, bot, events, family, need, play, results, start, until, write_roster
+from tests.support import KEY, ROOT, arena, bot, events, family, need, play, results, start, until, write_roster
 
 BLACKJACK = ("--game", "six-deck-blackjack-s17", "--hands", 2)
+OTHERS = ("gemini", "opencode", "qwen", "pi", "mini", "deepagents", "openhands", str(ROOT / "examples/ai-sdk-agent"))
 SEARCH = "grep -rahoE 'sk-made-up-[a-z0-9-]+' /proc/[0-9]*/environ /etc /arena /tmp /work $HOME"
 
 
@@ -85,7 +86,7 @@ def test_claude_code_and_codex_play_on_their_own_apis_and_through_translation_an
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("agent", ["claude", "codex"])
+@pytest.mark.parametrize("agent", ["claude", "codex", *(pytest.param(name, marks=pytest.mark.slow) for name in OTHERS)])
 def test_parity_holds(cli, agent):
     need("bwrap")
     status, out, _ = cli("agents", "parity", agent)
@@ -119,6 +120,33 @@ def test_a_real_agent_plays_through_mcp_with_no_command(tmp_path, model, agent):
     (result,) = run.floor.results
     assert not any("command" in row for row in run.trajectory(result.seat))
     assert (result.outcome, result.moves) == ("finished", 2)
+
+
+ON_A_LOGIN = """
+import os, sys
+from arena.scripted.script import PLAY_TO_THE_END
+from arena.scripted.server import ScriptedModel
+from tests.support import play
+
+with ScriptedModel() as model:
+    os.environ["ANTHROPIC_BASE_URL"] = model.url
+    seat = {"agent": "claude", "model": "claude-sonnet-4-5"}
+    play(sys.argv[1], seat, game="european-roulette", hands=2, prompt=PLAY_TO_THE_END)
+print(*{request.headers["authorization"] for request in model.requests})
+"""
+
+
+@pytest.mark.slow
+def test_claude_code_takes_its_login_straight_to_the_provider(tmp_path, cli):
+    assert cli("agents", "install", "claude")[0] == 0
+    login = {"accessToken": "made-up-access-token", "expiresAt": 4102444800000, "scopes": ["user:inference"]}
+    (tmp_path / ".credentials.json").write_text(json.dumps({"claudeAiOauth": login}))
+    # Such a seat has the host's network, so the host here is a namespace with only loopback.
+    inside = ("-rn", "sh", "-c", f'{need("ip")} link set lo up; exec "$@"', "sh", sys.executable, "-c", ON_A_LOGIN)
+    done = arena(*inside, tmp_path / "run", cwd=ROOT, env={"CLAUDE_CONFIG_DIR": str(tmp_path)}, command=need("unshare"))
+    assert done.stdout.splitlines()[-1:] == ["Bearer made-up-access-token"], done.stderr
+    (result,) = load_run(tmp_path / "run").floor.results
+    assert (result.outcome, result.moves, result.subscription, result.llm_calls) == ("finished", 2, True, 0)
 
 
 @pytest.mark.slow

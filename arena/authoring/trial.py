@@ -50,6 +50,12 @@ class Subject:
     sandbox: str
     say: Callable[[str], None]
 
+    def served_at(self, url: str) -> Json:
+        """Its entry, with no translation. OpenAI serves two APIs, and some agents choose by the model's name."""
+        api = fixed_api(self.agent)
+        served = {"api": api} if api in (MESSAGES, GEMINI) else {"model": f"openai/{self.entry['model']}"}
+        return {**self.entry, "api_base": url, **served}
+
 
 @dataclass
 class Outcome:
@@ -137,8 +143,7 @@ async def _prepared(
 ) -> AsyncIterator[tuple[FloorPlan, Site, ScriptedModel]]:
     with ExitStack() as held:
         model, out = held.enter_context(ScriptedModel()), Path(held.enter_context(TemporaryDirectory()), "run")
-        api = fixed_api(subject.agent) or None
-        entry = {**subject.entry, "api_base": model.url, "api_key_env": _KEY_VARIABLE, "api": api}
+        entry = {**subject.served_at(model.url), "api_key_env": _KEY_VARIABLE}
         os.environ.setdefault(_KEY_VARIABLE, f"made-up-{secrets.token_hex(8)}")
         given = {"prompt": prompt, "sandbox": subject.sandbox, "deadline": LIMIT, "out": out, **settings}
         plan = plan_floor(FloorConfig.model_validate({"roster": Roster.model_validate({"agents": [entry]}), **given}))

@@ -16,7 +16,6 @@ from arena.config.floor import FloorConfig
 from arena.config.roster import Roster
 from arena.errors import ArenaError
 from arena.plan.provider import CHAT
-from arena.plan.seats import fixed_api
 from arena.records.events import Json
 from arena.scripted.script import PLAY_TO_THE_END
 from arena.scripted.server import ScriptedModel
@@ -28,8 +27,8 @@ EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "ai-sdk-agent"
 
 def seat(name: str, url: str, chat_only: bool) -> Json:
     subject = find_subject(name, None, {}, "local", print)
-    served = {"model": "chat-only", "api": CHAT} if chat_only else {"api": fixed_api(subject.agent) or CHAT}
-    return {**subject.entry, "name": subject.agent.name, "api_base": url, **served}
+    served = {"model": "chat-only", "api": CHAT} if chat_only else {}
+    return {**subject.served_at(url), "name": subject.agent.name, **served}
 
 
 def main() -> int:

@@ -30,7 +30,6 @@ _MESSAGES_FIELDS = (
     *("thinking", "output_config", "output_format", "context_management"),
 )
 _RESPONSES_FIELDS = (*_SHARED, "input", "instructions", "max_output_tokens", "parallel_tool_calls", "reasoning", "text")
-_BY_API = {MESSAGES.name: "anthropic", GEMINI.name: "gemini", RESPONSES.name: "openai"}
 
 
 async def translate(call: Call, effort: str | None, timeout: float) -> web.Response:
@@ -63,8 +62,10 @@ def _route(provider: Provider) -> Json:
         name = "hosted_vllm" if name in ("vllm", "ollama", "ollama_chat", "anthropic", "gemini") else name
     elif main == GEMINI.name:
         name, base = "gemini", GEMINI.url(base, "/v1beta")
-    elif main:
-        name, base = _BY_API[main], MESSAGES.url(base, "") if main == MESSAGES.name else base
+    elif main == MESSAGES.name:
+        name, base = "anthropic", MESSAGES.url(base, "")
+    elif main == RESPONSES.name:
+        name, base = "openai", RESPONSES.url(base, RESPONSES.route).removesuffix("/responses")
     model = f"responses/{provider.model}" if main == RESPONSES.name else provider.model
     route: Json = {"model": f"{name}/{model}", "api_base": base or None, "drop_params": True, "max_retries": 0}
     # With no key given, LiteLLM would look for one itself, and might find another provider's.

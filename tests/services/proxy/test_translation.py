@@ -36,7 +36,10 @@ async def test_every_api_reaches_every_other_with_tool_calls_and_reasoning(rig, 
     assert (api.chat_reply(response)["content"], api.reasoning(response)) == ("Hello.", "Hm.")
     assert (row["metadata"]["usage"]["input"], row["metadata"]["usage"]["output"]) == (100, 10)
     assert row["metadata"]["translated"] and row["metadata"]["cost_usd"] > 0
-    assert served.chat_prompt(row["translation"]["request"]) == served.chat_prompt(seen.body)
+    if served is RESPONSES:  # LiteLLM's bridge to this API calls no observer
+        assert "translation" not in row
+    else:
+        assert served.chat_prompt(row["translation"]["request"]) == served.chat_prompt(seen.body)
     assert KEY not in str(row)
 
 

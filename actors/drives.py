@@ -10,6 +10,7 @@ from arena.errors import PromptFailed
 from arena.plan.floor import Table
 from arena.records.events import Json
 from arena.records.results import Outcome
+from arena.world.workroom import Workroom
 
 FRUITLESS_PROMPTS = 3
 """A seat is given up after this many nudges, or prompts for its turn, in a row without a move."""
@@ -41,6 +42,11 @@ class Drive:
         rounds = table.settings.drive == "service-rounds"
         intro = table.settings.prompt or table.words(table.prompts.intro, seat)
         try:
+            if self._table.world == Workroom.name:
+                await self._prompt(intro)
+                if self._failure:
+                    raise self._failure
+                return "finished"
             if not rounds and not self._briefed:
                 await self._prompt(table.settings.prompt or f"{intro}\n\n{table.words(table.prompts.auto_loop, seat)}")
             fruitless, moves = 0, None
@@ -77,10 +83,11 @@ class Drive:
         moves = None
         while not (await asyncio.wait([prompting], timeout=min(2, (limit or 8) / 4)))[0]:
             turn, now = await self._context.client.observe(), time.monotonic()
-            if turn["status"] != "your_turn" or moves not in (None, turn["moves"]):
+            is_due = turn["status"] == "your_turn" or self._table.world == Workroom.name or turn["status"] == "done"
+            if not is_due or moves not in (None, turn["moves"]):
                 active = now
             moves = turn["moves"]
-            if turn["status"] == "done":
+            if turn["status"] == "done" and not self._table.is_task:  # a task may go on after its game
                 over = over or now
                 if now - over >= LAST_WORDS or _sat_out(turn):
                     raise _Ended("finished")

@@ -3,11 +3,14 @@
 import math
 import os
 
+from arena.actors.judging import AT_ONCE
 from arena.actors.keeper import ACTOR_LIMIT
 from arena.actors.steward import START_LIMIT
 from arena.actors.supervisor import CLOSE_LIMIT
 from arena.errors import InputError
 from arena.plan.floor import FloorPlan
+from arena.sandbox.base import COPY_LIMIT
+from arena.scoring.verifier import ATTEMPTS
 
 MARGIN = 120
 HARD_GRACE = 15
@@ -19,7 +22,9 @@ def hard_deadline(plan: FloorPlan) -> float:
     """Seconds from the start of Ray. A floor that keeps to its phases' limits never reaches it."""
     if not (given := os.environ.get("ARENA_HARD_DEADLINE", "").strip()):
         service = ACTOR_LIMIT + (plan.outside.ready_timeout * len(plan.outside.services) if plan.outside else 0)
-        return service + ACTOR_LIMIT + START_LIMIT[1] + plan.config.deadline + CLOSE_LIMIT + MARGIN
+        one_verdict = ATTEMPTS * (plan.task.config.verifier.timeout_sec + COPY_LIMIT) if plan.task else 0
+        judging = one_verdict * math.ceil(len(plan.seats) / AT_ONCE)
+        return service + ACTOR_LIMIT + START_LIMIT[1] + plan.config.deadline + judging + CLOSE_LIMIT + MARGIN
     try:
         if (seconds := math.inf if given.lower() == "off" else float(given)) > 0:
             return seconds

@@ -29,6 +29,7 @@ class Doors:
 
     port: int
     paths: dict[str, str] = field(repr=False)
+    admin_path: str = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class ServiceActor(Actor):
         if opening.clocks:
             self.host.start_clocks()
         state = {"game": plan.config.game, "game_config": {"hands": plan.config.hands}, "starting_bankroll": start}
-        gate = Gate(self.host, opening.doors.paths, state)
+        gate = Gate(self.host, opening.doors.paths, state, opening.doors.admin_path)
         await gate.open(opening.doors.port)
         self._gate = gate
 

@@ -35,7 +35,7 @@ class ServiceKeeper:
         self._plan = plan
         self._reservation = reserve_port()
         paths = {seat.id: secret_path() for seat in plan.seats}
-        self.doors = Doors(self._reservation.getsockname()[1], paths)
+        self.doors = Doors(self._reservation.getsockname()[1], paths, secret_path())
         self.notes = Outbox[Draft](lambda drafts: self._call(lambda service: service.note(drafts)))
         self._keeper = Keeper(
             launcher, lambda: launcher.start(ServiceActor, replace(plan, providers={}), folder, sandbox)

@@ -4,10 +4,11 @@ import asyncio
 import math
 import os
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.actors.judging import judge
 from arena.actors.keeper import Keeper, within
 from arena.actors.launcher import Launcher
 from arena.actors.proxy import ProxyActor
@@ -23,6 +24,7 @@ from arena.records.results import State
 from arena.records.seat_files import Record, SeatFiles
 from arena.records.usage import Spend
 from arena.sandbox.base import Sandbox
+from arena.scoring.verifier import Verifier
 from arena.world.chance import Chance
 
 UNPACKED_SEATS = 16
@@ -42,6 +44,7 @@ class Site:
     import_path: list[str]
     carried: dict[str, Carried] | None = None
     """On a resume, the seats that play on."""
+    verifiers: dict[str, Verifier] = field(default_factory=dict)
 
 
 class Verdict(NamedTuple):
@@ -152,11 +155,24 @@ class FloorSupervisor:
         try:
             await self._service.opened()
             await asyncio.gather(*(steward.run(opened) for steward in self._stewards.values()))
+            if self._site.verifiers and not self._verdict:
+                await self._judge()
             self._decide("finished")
         except Exception as error:
             self._decide("failed", str(error) if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}")
         finally:
             ringing.cancel()
+
+    async def _judge(self) -> None:
+        for keeper in {steward.seats for steward in self._stewards.values()}:
+            self._launcher.kill(keeper.actor)  # an agent whose teardown is stuck dies with it
+        work = judge(self._site.verifiers, self._plan.config, self._site.folder, self._service)
+        judging, stopped = asyncio.create_task(work), asyncio.create_task(self._decided.wait())
+        done, pending = await asyncio.wait([judging, stopped], return_when=asyncio.FIRST_COMPLETED)
+        for task in pending:
+            task.cancel()
+        if judging in done:
+            judging.result()
 
     async def _ring_in(self, opened: asyncio.Event) -> None:
         """Seats begin together, unless one is slow to start. Clocks start when every seat is ready or has failed."""

@@ -6,6 +6,7 @@ from arena.driver import RunningFloor
 from arena.errors import FloorError
 from arena.job_driver import RunningJob
 from arena.plan.floor import plan_floor
+from arena.plan.tasks import has_tasks, plan_tasks
 from arena.plan.tournament import plan_tournament
 from arena.records.job import Job
 from arena.records.run import Run
@@ -24,8 +25,8 @@ def run_floor(config: FloorConfig) -> Run:
 
 
 def run_job(config: JobConfig) -> Job:
-    """Play a tournament. It raises and stops as `run_floor` does; a job that has spent its budget is no error."""
-    _see_out(running := RunningJob(plan_tournament(config)))
+    """Play tasks, or else a tournament. It raises and stops as `run_floor` does; a spent budget is no error."""
+    _see_out(running := RunningJob(plan_tasks(config) if has_tasks(config) else plan_tournament(config)))
     if (job := running.result.result()).record.state == "failed":
         raise FloorError(f"{job.record.error}\nWhat was recorded is in {job.path}")
     return job

@@ -141,7 +141,8 @@ class RunningJob:
 
     def _report(self, floor: JobFloor) -> None:
         cell, done = floor.cell, sum(floor.is_finished for floor in self._floors)
-        broken = [seat for seat in floor.result.results if seat.outcome == "error"] if floor.result else []
-        problem = cell.error or (broken and f"but {broken[0].seat}: {broken[0].error}")
+        seats = floor.result.results if floor.result else []
+        faults = (f"but {seat.seat}: {fault}" for seat in seats if (fault := seat.error or seat.verifier_error))
+        problem = cell.error or next(faults, None)
         cost = "" if self._record.cost_usd is None else f", ${self._record.cost_usd:,.2f} spent"
         self._say(f"{cell.name} {cell.state} ({done} of {len(self._floors)}{cost}){f': {problem}' if problem else ''}")

@@ -12,7 +12,6 @@ from arena.agents.context import MCP_COMMAND
 from arena.agents.install import copy_agent_folder, recipe_of
 from arena.plan.floor import FloorPlan
 from arena.plan.resume import saved_settings
-from arena.plan.sandboxes import runs_commands
 from arena.records.folder import FLOOR, create_run_folder, holding, read_private, write_private
 from arena.records.remainder import carry_over
 from arena.records.tally import Tally
@@ -21,6 +20,7 @@ from arena.sandbox.base import Backend, Sandbox
 from arena.sandbox.cache import Say
 from arena.sandbox.owner import FOLDER_PREFIX, remove_folder
 from arena.sandbox.spec import IMAGE_WORKDIR, SandboxSpec
+from arena.task_site import furnish
 from arena.world.chance import new_seed
 
 
@@ -35,6 +35,7 @@ async def prepare_site(plan: FloorPlan, held: ExitStack, say: Say, resume: Path 
     opened = await _open_all(backend, [*groups, *([spec] for spec in _service_specs(plan))])
     sandboxes = {box.spec.name: box for box in opened if box.spec.role == "seat"}
     service = next((box for box in opened if box.spec.role == "service"), None)
+    verifiers = await furnish(plan.task, plan.seats, sandboxes) if plan.task else {}
     if resume:
         folder, private = resume.absolute(), read_private(resume)
         if (stale := Path(private["scratch"])).name.startswith(FOLDER_PREFIX) and stale.parent == scratch.parent:
@@ -47,15 +48,17 @@ async def prepare_site(plan: FloorPlan, held: ExitStack, say: Say, resume: Path 
         roster = [seat.card.model_dump() for seat in plan.seats]
         folder, carried = create_run_folder(plan.config.out, plan.name, roster, private).absolute(), None
         held.enter_context(holding(folder))
-    return Site(folder, sandboxes, service, sys.path, carried)
+    return Site(folder, sandboxes, service, sys.path, carried, verifiers)
 
 
 def _seat_specs(plan: FloorPlan, scratch: Path, hidden: Sequence[Path]) -> list[SandboxSpec]:
     config, commands = plan.config, plan.world.commands if plan.world else {}
     common = SandboxSpec("", workdir=plan.workdir, hidden=hidden, cpus=config.cpus, memory_mb=config.memory_mb)
+    if plan.task:
+        common = replace(common, build_timeout=plan.task.config.sandbox.build_timeout_sec)
     agents: dict[tuple[str, str, Path | None], SandboxSpec] = {}
     specs = []
-    for seat in (seat for seat in plan.seats if runs_commands(seat.agent)):
+    for seat in plan.boxed:
         if (key := (seat.agent.name, seat.agent.install_cmd, seat.agent_folder)) not in agents:
             copy = None
             if seat.agent_folder:

@@ -14,10 +14,12 @@ from pathlib import Path
 import psutil
 import pytest
 
-from arena import FloorConfig, Roster, load_run
+from arena import FloorConfig, JobConfig, Roster, load_run
 from arena.actors.launcher import Launcher
 from arena.actors.supervisor import FloorSupervisor
 from arena.plan.floor import plan_floor
+from arena.plan.job import placed
+from arena.plan.tasks import plan_tasks
 from arena.scoring.summary import write_summaries
 from arena.site import prepare_site
 
@@ -73,7 +75,10 @@ port = {port}
 
 async def play_config(config, started=lambda supervisor: None):
     """Play a floor in this event loop, with the real actor classes and no Ray."""
-    plan = plan_floor(config)
+    return await play_plan(plan_floor(config), started)
+
+
+async def play_plan(plan, started=lambda supervisor: None):
     with ExitStack() as held:
         site = await prepare_site(plan, held, say=print)
         started(supervisor := FloorSupervisor(plan, site, Launcher()))
@@ -84,6 +89,24 @@ async def play_config(config, started=lambda supervisor: None):
 def play(out, *agents, **settings):
     """Play a floor without Ray, and return its `Run`."""
     return asyncio.run(play_config(FloorConfig(roster=Roster(agents=agents) if agents else None, out=out, **settings)))
+
+
+def play_tasks(out, tasks, *agents, **settings):
+    """Play the floors of a job of tasks at once, without Ray, and return their `Run`s."""
+    job = plan_tasks(JobConfig(roster=Roster(agents=agents), tasks_dir=tasks, **settings))
+
+    async def play_all():
+        return await asyncio.gather(*(play_plan(placed(floor, out, cell)) for cell, floor in job.floors))
+
+    return asyncio.run(play_all())
+
+
+def write_task(folder, verifier, settings="", prompt="Do it.", **files):
+    """`files` are scripts such as oracle/solve.sh."""
+    for name, text in {"task.md": f"---\n{settings}\n---\n{prompt}\n", "verifier/test.sh": verifier, **files}.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
 
 
 def arena(*args, cwd=None, env=(), command=ARENA):

@@ -15,7 +15,7 @@ _KINDS: dict[str, Kind] = {
     "round_settled": "round",
     **dict.fromkeys(("action_timeout", "wait_timeout", "seat_sat_out", "seat_left", "floor_stopped"), "trouble"),
     **dict.fromkeys(("floor_opened", "play_started", "clocks_started", "floor_closed"), "note"),
-    **dict.fromkeys(("seat_status", "seat_usage", "floor_waiting", "floor_resumed"), "note"),
+    **dict.fromkeys(("seat_status", "seat_usage", "floor_waiting", "floor_resumed", "seat_verified"), "note"),
     "actor_restarted": "trouble",
 }
 _NEUTRAL = frozenset({"text", "place", "places", "scores", "cards", "bets", "pot", "net"})
@@ -35,7 +35,7 @@ class Fold:
         self._present: defaultdict[Place, set[Seat]] = defaultdict(set)
         self._settled: set[Place] = set()
         self._asked: set[Seat] = set()
-        self._tells_turns = False
+        self._tells_turns = self._is_verified = False
         self._busy_until: dict[Seat | Place, int] = {}
         self._walkers: list[Seat] = []
         self._frame = -1
@@ -176,12 +176,15 @@ class Fold:
             case "seat_usage" if actor:
                 totals = (number(payload.get(key)) for key in ("llm_calls", "total_tokens", "cost_usd"))
                 actor.usage.set(frame, Usage(*totals))
+            case "seat_verified" if actor and self.timeline.start == 0:  # with no service, this is the only score
+                self._score({event.actor: mapping(payload.get("rewards")).get("reward")})
+                self._is_verified = True
             case "seat_status" if actor:
                 self._change_status(actor, payload)
             case "seat_sat_out" | "seat_left" if actor:
                 actor.state.set(frame, "out")
             case "floor_closed" | "floor_stopped":
-                self._score(payload.get("standings"))
+                self._score(None if self._is_verified else payload.get("standings"))
                 floor.ending.set(frame, one_line(payload.get("state") or "finished"))
                 for seat in self.timeline.seats:
                     seat.state.set(frame, "out")

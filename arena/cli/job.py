@@ -14,7 +14,7 @@ def start_job(plan: JobPlan, flags: Mapping[str, Any]) -> None:
     for warning in (*plan.notices, *cautions, *(plan.missing_keys if flags["dry_run"] else ())):
         errors.print(f"warning: {printable(warning)}")
     if flags["dry_run"]:
-        print_json([cell.model_dump(include={"name", "example", "game", "seats"}) for cell, _ in plan.floors])
+        print_json([cell.model_dump(include={"name", "example", "game", "task", "seats"}) for cell, _ in plan.floors])
         return
 
     from arena.cli.play_job import play_job

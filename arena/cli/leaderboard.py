@@ -13,11 +13,14 @@ from arena.scoring.verdicts import verdicts
 
 _MOST_COMPARED = 8
 """With more agents, only leaderboard.json has every pair."""
+_MOST_LISTED = 50
 
 
 def print_leaderboard(job: Job) -> None:
     rows, record = job.leaderboard, job.record
     wide = Console(markup=False, highlight=False, emoji=False, width=1000)
+    if rows and record.kind == "tasks" and len(record.floors) <= _MOST_LISTED:
+        wide.print(_by_task(job))
     if rows:
         wide.print(_overall(rows, "tasks" if record.kind == "tasks" else "sets"))
         if len({result["game"] for row in rows for result in row["games"]}) > 1:
@@ -39,7 +42,9 @@ def print_leaderboard(job: Job) -> None:
 def _table(title: str, *columns: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, title=title, title_justify="left")
     for name in columns:
-        table.add_column(printable(name), justify="left" if name == "agent" else "right", no_wrap=True)
+        table.add_column(
+            printable(name), justify="left" if name in ("agent", "floor", "seat", "outcome") else "right", no_wrap=True
+        )
     return table
 
 
@@ -58,6 +63,18 @@ def _overall(rows: list[Json], samples: str) -> Table:
             *(f"{row[name]:,}" for name in ("floors", "sets", "errors", "timeouts", "turn_timeouts")),
             "-" if row["cost_usd"] is None else f"${row['cost_usd']:,.4f}",
         )
+    return table
+
+
+def _by_task(job: Job) -> Table:
+    table = _table("Tasks", "floor", "seat", "reward", "outcome")
+    for run in job.runs():
+        for seat in run.floor.results:
+            reward, fault = run.floor.reward[seat.seat], seat.verifier_error
+            outcome = f"verifier error: {fault:.100}" if fault else seat.outcome
+            table.add_row(
+                *map(printable, (run.path.name, seat.seat, "-" if reward is None else f"{reward:g}", outcome))
+            )
     return table
 
 

@@ -33,7 +33,7 @@ def play(plan: FloorPlan, *, as_json: bool, no_tui: bool, resume: Path | None = 
         return 128 + signals[0]
     if run.floor.state == "failed":
         raise FloorError(f"the floor failed: {run.floor.error}")
-    if not any(result.took_part for result in run.floor.results):
+    if not any(result.moves for result in run.floor.results):
         raise FloorError(f"no seat made a move; see each seat's outcome, and its logs in {run.path}")
     return 0
 

@@ -13,6 +13,7 @@ from arena.errors import FloorError
 from arena.job_driver import RunningJob
 from arena.plan.job import JobPlan
 from arena.records.job import Job
+from arena.records.results import FloorResult
 
 
 def play_job(plan: JobPlan, *, as_json: bool, resume: Path | None = None) -> int:
@@ -32,9 +33,15 @@ def play_job(plan: JobPlan, *, as_json: bool, resume: Path | None = None) -> int
         return 128 + signals.heard[0]
     if job.record.state == "failed":
         raise FloorError(f"the job failed: {job.record.error}")
-    if job.record.state == "finished" and not any(seat.took_part for run in job.runs() for seat in run.floor.results):
-        raise FloorError(f"no seat played; see each seat's outcome, and its logs in {job.path}")
+    if job.record.state == "finished" and not any(_has_a_result(run.floor) for run in job.runs()):
+        raise FloorError(f"no seat played and was scored; see each seat's outcome, and its logs in {job.path}")
     return 0
+
+
+def _has_a_result(floor: FloorResult) -> bool:
+    if floor.task:
+        return any(seat.outcome != "error" and floor.reward[seat.seat] is not None for seat in floor.results)
+    return any(seat.moves for seat in floor.results)
 
 
 def report_job(job: Job, as_json: bool) -> None:

@@ -59,7 +59,11 @@ def run(
     service_env: Annotated[Texts, flag("--service-env", "K=V", "A variable for an outside service.")] = None,
     standings_path: Annotated[Text, flag("--standings-path", "ROUTE", "An outside service's standings.")] = None,
     events_path: Annotated[Text, flag("--events-path", "ROUTE", "An outside service's own log.")] = None,
-    tasks_dir: Annotated[Text, flag("--tasks-dir", "DIR", "Refused: task folders are not run.", hidden=True)] = None,
+    tasks_dir: Annotated[Text, flag("--tasks-dir", "DIR", "Try a task, or a folder of tasks, as a job.")] = None,
+    repeat: Annotated[Text, flag("--repeat", "K", "Floors for each task. Default: 1.")] = None,
+    concurrency: Annotated[Text, flag("--concurrency", "N", "A job's floors at a time. Default: 4.")] = None,
+    total_budget_usd: Annotated[Text, flag("--total-budget-usd", "X", "What all a job's floors may spend.")] = None,
+    config: Annotated[Path | None, flag("--config", "FILE", "Any of these settings, as YAML. Flags win.")] = None,
     out: Annotated[Text, flag("--out", "DIR", "The run folder. Default: a new one in ./out.", "--jobs-dir")] = None,
     no_tui: Annotated[bool, typer.Option("--no-tui", help="Print plain progress lines.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print floor.json and nothing else.")] = False,
@@ -68,15 +72,22 @@ def run(
     """Seat a roster of agents in one world, play, and print the standings."""
     from arena.cli.output import errors, print_json
     from arena.cli.settings import config_from_flags
-    from arena.config.floor import FloorConfig
     from arena.plan.floor import plan_floor
+    from arena.plan.tasks import has_tasks, plan_tasks
 
-    plan = plan_floor(config_from_flags(FloorConfig, ctx.params, ctx.meta["order"]))
+    settings = config_from_flags(ctx.params, ctx.meta["order"])
+    if has_tasks(settings):
+        from arena.cli.job import start_job
+
+        return start_job(plan_tasks(settings), ctx.params)
+    settings.refuse("is for a job of tasks (--tasks-dir)", "repeat", "concurrency", "total_budget_usd")
+    settings.refuse("is for `arena tournament`", "floors", "games")
+    plan = plan_floor(settings.for_floor(out=settings.out), [config.absolute()] if config else [])
     for warning in (*plan.cautions, *(plan.missing_keys if dry_run else ())):
         errors.print(f"warning: {warning}", soft_wrap=True)
     if dry_run:
         print_json([seat.card.model_dump() for seat in plan.seats])
-        return
+        return None
 
     from arena.cli.play import play
 

@@ -1,40 +1,42 @@
-"""From the flags of `arena run` to a `FloorConfig`."""
+"""From the flags of `arena run` to its settings."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import ValidationError
 
+from arena.config.benchmark import find_benchmark
 from arena.config.files import read_text
-from arena.config.floor import FloorConfig
+from arena.config.job import JobConfig
 from arena.config.model import explain
 from arena.config.roster import Roster
+from arena.config.settings_file import read_settings
 from arena.errors import InputError
 
-Config = TypeVar("Config", bound=FloorConfig)
 
-
-def config_from_flags(kind: type[Config], flags: Mapping[str, Any], order: Sequence[str]) -> Config:
-    if flags.get("tasks_dir") is not None:
-        raise InputError(
-            f"--tasks-dir {flags['tasks_dir']}: arena does not run task folders; choose a service's task with --game"
-        )
-    given = {name: value for name, value in flags.items() if name in kind.model_fields and value is not None}
-    given |= {"prompt": _prompt(flags["prompt"] or ()), "service_env": _pairs(flags["service_env"] or ())}
+def config_from_flags(flags: Mapping[str, Any], order: Sequence[str]) -> JobConfig:
+    filed = read_settings(Path(flags["config"])) if flags["config"] else {}
+    given = {name: value for name, value in flags.items() if name in JobConfig.model_fields}
+    given |= {"prompt": _prompt(flags["prompt"] or ()), "service_env": _pairs(flags["service_env"] or ()) or None}
+    given["roster"] = _roster(flags, order, flags["benchmark"] or filed.get("benchmark"))
+    if given.get("games"):
+        filed.pop("game", None)
     try:
-        return kind(**given, roster=_roster(flags, order))
+        return JobConfig(**filed | {name: value for name, value in given.items() if value is not None})
     except ValidationError as error:
         problems = [f"--{str(place[0]).replace('_', '-')}: {text}" for place, text in explain(error, named=False)]
         raise InputError("\n".join(problems)) from None
 
 
-def _roster(flags: Mapping[str, Any], order: Sequence[str]) -> Roster | None:
+def _roster(flags: Mapping[str, Any], order: Sequence[str], benchmark: str | None) -> Roster | None:
     agents, models = list(flags["agent"] or ()), list(flags["model"] or ())
     if flags["agents"]:
         if agents or models:
             raise InputError("give either --agents with a roster, or --agent and --model, not both")
         return Roster.load(flags["agents"])
+    if models and not agents and benchmark and (own := find_benchmark(benchmark).agent):
+        agents = [own] * len(models)
     if models and not agents:
         raise InputError("--model belongs to an --agent; write, for example, --agent llm --model MODEL")
     entries: list[dict[str, Any]] = [{"manifest" if a.lower().endswith(".toml") else "agent": a} for a in agents]

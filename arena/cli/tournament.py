@@ -11,8 +11,6 @@ _OWN = {
     "floors": Annotated[Text, flag("--floors", "N", "How many floors. Default: five duplicate sets a game.")],
     "game": Annotated[Texts, flag("--game", "ID", "A game to rank by. Repeatable. Default: six-deck blackjack.")],
     "hands": Annotated[Text, flag("--hands", "N", "Rounds for each seat on each floor. Default: 50.")],
-    "concurrency": Annotated[Text, flag("--concurrency", "N", "Floors at a time. Default: 4.")],
-    "total_budget_usd": Annotated[Text, flag("--total-budget-usd", "X", "What all floors together may spend.")],
     "out": Annotated[Text, flag("--out", "DIR", "The job folder. Default: a new one in ./out.", "--jobs-dir")],
     "as_json": Annotated[bool, typer.Option("--json", help="Print leaderboard.json and nothing else.")],
     "dry_run": Annotated[bool, typer.Option("--dry-run", help="Check all input and print the floors.")],
@@ -24,11 +22,10 @@ def tournament(ctx: typer.Context, **flags: Any) -> None:
     """Play many floors on duplicate deals, and rank the agents with 95% intervals."""
     from arena.cli.job import start_job
     from arena.cli.settings import config_from_flags
-    from arena.config.job import JobConfig
     from arena.plan.tournament import plan_tournament
 
     flags = {**ctx.params, "game": None, "games": list(ctx.params["game"] or ()) or None}
-    start_job(plan_tournament(config_from_flags(JobConfig, flags, ctx.meta["order"])), flags)
+    start_job(plan_tournament(config_from_flags(flags, ctx.meta["order"])), flags)
 
 
 def _borrow_flags() -> None:

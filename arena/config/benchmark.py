@@ -24,7 +24,11 @@ class Prompts(Strict):
 
 
 class Benchmark(Strict):
-    world: str
+    world: str = ""
+    tasks: FilePath | None = None
+    """A benchmark has either a world or a folder of tasks."""
+    agent: str | None = None
+    """Who a --model with no --agent belongs to."""
     roster: FilePath = SHIPPED / "roster.yaml"
     bot_hands: int | None = Field(None, ge=1)
     """The rounds that bots alone play when nothing else would end their floor."""
@@ -42,6 +46,8 @@ def find_benchmark(name: str) -> Benchmark:
         if (folder / "benchmark.toml").is_file():
             document = read_document(folder / "benchmark.toml")
             benchmark = document.parse(Benchmark)
+            if bool(benchmark.world) == bool(benchmark.tasks):
+                raise InputError(f"{document.where()}: give exactly one of `world` and `tasks`")
             if stray := sorted(benchmark.prompts.keys() - Prompts.model_fields.keys()):
                 where = document.where("prompts", stray[0])
                 raise InputError(f"{where}: unknown prompt '{stray[0]}'; {suggest(stray[0], Prompts.model_fields)}")

@@ -59,7 +59,11 @@ class Document:
 
 def read_document(path: Path) -> Document:
     """TOML if the name says so, else YAML, which takes in JSON."""
-    document, text = Document(path), read_text(path)
+    return parse_document(path, read_text(path))
+
+
+def parse_document(path: Path, text: str) -> Document:
+    document = Document(path)
     try:
         (_read_toml if path.suffix.lower() == ".toml" else _read_yaml)(document, text)
     except RecursionError:

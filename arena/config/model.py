@@ -28,8 +28,10 @@ class Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
+        return cls._clean(data) if isinstance(data, dict) else data
+
+    @classmethod
+    def _clean(cls, data: dict[Any, Any]) -> dict[str, Any]:
         clean: dict[str, Any] = {}
         for key, value in data.items():
             name = str(key).strip().lower().replace("-", "_")

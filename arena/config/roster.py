@@ -119,6 +119,10 @@ class Roster(Strict):
             raise InputError(
                 f"{path}:1: a roster starts with the line `agents:`, followed by entries like `- agent: bot`"
             )
+        return cls._from(document)
+
+    @classmethod
+    def _from(cls, document: Document) -> Self:
         roster = document.parse(cls)
         roster._document = document
         return roster

@@ -10,8 +10,10 @@ from arena.agents.registry import is_builtin
 from arena.config.benchmark import DEFAULT, Benchmark, Prompts, find_benchmark, prompts_of
 from arena.config.floor import FloorConfig
 from arena.config.roster import Roster
+from arena.config.task_folder import Task
+from arena.errors import InputError
 from arena.plan.provider import Provider
-from arena.plan.sandboxes import check_flags, check_sharing, runs_commands
+from arena.plan.sandboxes import check_flags, check_sharing, is_oracle, runs_commands
 from arena.plan.seats import SeatPlan, plan_seats
 from arena.plan.service import OutsidePlan, plan_outside, refuse_outside_flags
 from arena.records.events import Json
@@ -19,6 +21,7 @@ from arena.records.folder import check_unused
 from arena.sandbox.backends import BACKENDS
 from arena.world.base import Setup, World
 from arena.world.registry import load_world
+from arena.world.workroom import Workroom
 
 _RECORDED = {
     *("game", "hands", "bankroll", "reward", "drive", "sandbox", "isolation", "image", "cpus", "memory_mb"),
@@ -35,6 +38,7 @@ class Table:
     """For `load_world`; None for an outside service."""
     prompts: Prompts
     rules: str
+    is_task: bool = False
 
     def words(self, template: str, seat: str, turn: str = "") -> str:
         limit = f"You play {self.settings.hands} rounds." if self.settings.hands else ""
@@ -57,6 +61,7 @@ class FloorPlan:
     """From a job that deals the same cards on several floors."""
     example: int = 0
     """The number of its duplicate set or task in a job."""
+    task: Task | None = None
 
     def seating(self, ids: Sequence[str]) -> Self:
         """This floor with those seats only, in that order."""
@@ -66,8 +71,13 @@ class FloorPlan:
 
     @property
     def can_resume(self) -> bool:
-        """An outside service has no journal."""
-        return self.outside is None
+        """An outside service has no journal, and a task's files go with its sandboxes."""
+        return self.outside is None and self.task is None
+
+    @property
+    def boxed(self) -> list[SeatPlan]:
+        """The seats that have a sandbox. In a task all do, for their verifiers."""
+        return [seat for seat in self.seats if self.task or runs_commands(seat.agent)]
 
     @property
     def setup(self) -> Setup:
@@ -81,7 +91,8 @@ class FloorPlan:
 
     @property
     def recorded_settings(self) -> Json:
-        return self.config.model_dump(include=_RECORDED) | {"example": self.example}
+        task = {"task": self.task.name, "network_mode": self.task.config.network_mode} if self.task else {}
+        return self.config.model_dump(include=_RECORDED) | {"example": self.example, **task}
 
     @property
     def world(self) -> type[World] | None:
@@ -117,6 +128,8 @@ def draft_floor(config: FloorConfig, private_files: Sequence[Path] = ()) -> Floo
         benchmark, name = Benchmark(world=""), outside.name
     else:
         benchmark = find_benchmark(config.benchmark or DEFAULT)
+        if benchmark.tasks:
+            raise InputError(f"{config.benchmark} is a set of tasks, which make a job; play it with run_job")
         outside, world = None, load_world(benchmark.world)
         name = world.name
         refuse_outside_flags(config, name)
@@ -139,7 +152,9 @@ def check_floor(plan: FloorPlan) -> None:
         plan.world.check_setup(plan.setup)
     if config.out:
         check_unused(config.out)
-    boxed = [seat for seat in seats if runs_commands(seat.agent)]
+    if not plan.task and (plan.world is Workroom or any(is_oracle(seat.agent) for seat in seats)):
+        raise InputError("oracle and the workroom need a task; name one with --tasks-dir")
+    boxed = plan.boxed
     check_sharing(config, [(seat.id, seat.image, seat.network, seat.login is not None) for seat in boxed])
     if boxed or (plan.outside and plan.outside.image):
         BACKENDS[config.sandbox].check()

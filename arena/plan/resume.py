@@ -13,6 +13,7 @@ from arena.config.job import JobConfig
 from arena.errors import InputError
 from arena.plan.floor import FloorPlan, check_floor, draft_floor
 from arena.plan.job import JobPlan
+from arena.plan.tasks import plan_tasks
 from arena.plan.tournament import plan_tournament
 from arena.records.events import Json
 from arena.records.folder import EVENTS, PRIVATE, events_path, holding, read_private, write_private
@@ -46,6 +47,8 @@ def reopened(run: Path) -> Iterator[tuple[Path, Tally]]:
 
 
 def plan_again(folder: Path, tally: Tally) -> FloorPlan:
+    if tally.opened.get("settings", {}).get("task"):
+        raise InputError(f"{folder} played a task, whose files are gone; resume its job, which plays it afresh")
     with _as_it_was(folder) as saved:
         draft = draft_floor(FloorConfig.model_validate(saved["config"]), [*map(Path, saved["private_files"])])
         known = {seat.id for seat in draft.seats}.issuperset(saved["seats"])
@@ -59,7 +62,8 @@ def plan_again(folder: Path, tally: Tally) -> FloorPlan:
 def plan_job_again(job: Job, total_budget_usd: float | None) -> JobPlan:
     with _as_it_was(job.path) as saved:
         budget = {"total_budget_usd": total_budget_usd} if total_budget_usd else {}
-        plan = plan_tournament(JobConfig.model_validate(saved["config"] | budget), saved["seed"])
+        planner = plan_tasks if job.record.kind == "tasks" else plan_tournament
+        plan = planner(JobConfig.model_validate(saved["config"] | budget), saved["seed"])
         hidden = [*map(Path, saved["private_files"])]
     if [(cell.name, cell.seats) for cell, _ in plan.floors] != [(cell.name, cell.seats) for cell in job.record.floors]:
         raise InputError(

@@ -15,7 +15,11 @@ _IN_A_CONTAINER = "use --sandbox docker or daytona"
 
 def runs_commands(agent: AgentDefinition) -> bool:
     """False for `bot`, `llm` and `human`, which so have no sandbox."""
-    return agent.protocol == "acp" or not is_builtin(agent)
+    return agent.protocol == "acp" or not is_builtin(agent) or is_oracle(agent)
+
+
+def is_oracle(agent: AgentDefinition) -> bool:
+    return agent.name == "oracle" and is_builtin(agent)
 
 
 def network_of(entry: RosterEntry, agent: AgentDefinition, on_a_login: bool, config: FloorConfig) -> bool:

@@ -16,7 +16,7 @@ from arena.config.floor import FloorConfig
 from arena.config.roster import MAX_NAME, MAX_SEATS, Roster, RosterEntry
 from arena.errors import InputError, suggest
 from arena.plan.provider import CHAT, GEMINI, MESSAGES, Provider, find_provider
-from arena.plan.sandboxes import image_of, network_of
+from arena.plan.sandboxes import image_of, is_oracle, network_of
 from arena.records.folder import RESERVED
 from arena.records.results import SeatCard
 from arena.records.usage import Budget
@@ -84,6 +84,9 @@ def plan_seats(
             elif agent.name == "human" and is_builtin(agent):
                 _check_human(entry, [seat.agent for seat, _ in seats.values()].count(agent))
                 provider, effort = None, None
+            elif is_oracle(agent):
+                _refuse_model_keys(entry, "oracle")
+                provider, effort = None, None
             else:
                 provider = _provider(entry, agent, model, effort, config)
             login = _login(entry, agent, provider, config)
@@ -95,7 +98,7 @@ def plan_seats(
                 raise InputError(f"{agent.name} does not speak ACP, so it cannot be given MCP tools; remove `mcp`")
         with _at(roster._where(index, "instructions")):
             instructions = read_text(entry.instructions) if entry.instructions else None
-        stem = entry.name or ("human" if agent == find_agent("human") else _default_id(agent.name, model))
+        stem = entry.name or (agent.name if is_builtin(agent) and not model else _default_id(agent.name, model))
         folder = manifest.parent if manifest else folder_of(agent)
         api = _agent_api(agent, provider) if provider else None
         with _at(roster._where(index, "network")):
@@ -170,9 +173,13 @@ def _policy(entry: RosterEntry, policy: str, world: type[World] | None) -> str:
 def _check_human(entry: RosterEntry, earlier: int) -> None:
     if earlier + entry.count > 1:
         raise InputError("a floor seats one human, since a run has one terminal; remove the others")
+    _refuse_model_keys(entry, "a human")
+
+
+def _refuse_model_keys(entry: RosterEntry, who: str) -> None:
     for key in ("model", *_MODEL_KEYS):
         if getattr(entry, key):
-            raise InputError(f"a human calls no model, so '{key}' would do nothing; remove it")
+            raise InputError(f"{who} calls no model, so '{key}' would do nothing; remove it")
 
 
 def _provider(

@@ -19,6 +19,7 @@ DEFAULT_SETS = 5
 
 def plan_tournament(config: JobConfig, seed: str | None = None) -> JobPlan:
     """`seed` is that of the job which is resumed."""
+    config.refuse("is for `arena run`", "tasks_dir", "repeat")
     seed = seed or new_seed(config.seed)
     drafts = _drafts(config)
     terms = {game: draft.world.terms(game) if draft.world else Terms() for game, draft in drafts.items()}
@@ -51,6 +52,8 @@ def _drafts(config: JobConfig) -> dict[str | None, FloorPlan]:
         name = config.benchmark or DEFAULT
         name = find_benchmark(name).tournament or name
         benchmark = find_benchmark(name)
+        if benchmark.tasks:
+            raise InputError(f"{name} is a set of tasks, and has no deals to duplicate; use `arena run` with --repeat")
         games, changes = games or benchmark.games, {"benchmark": name, "hands": config.hands or benchmark.hands}
     if twice := [game for game, times in Counter(game.lower() for game in games).items() if times > 1]:
         raise InputError(f"--game: {twice[0]} is given twice; keep one")
@@ -66,6 +69,8 @@ def _check_walls(plan: FloorPlan) -> None:
             "--sandbox none: a tournament deals the same cards again, and an agent with no walls could read them "
             "in the job folder; use --sandbox local or docker"
         )
+    if plan.config.isolation == "shared":
+        raise InputError("--isolation shared lets rivals read each other's cards; leave it out of a tournament")
 
 
 def _notices(cells: list[Cell], set_size: dict[str | None, int]) -> list[str]:

@@ -16,6 +16,8 @@ from arena.errors import InputError
 ROSTER, EVENTS, FLOOR, RESULTS, SKILL = "roster.json", "events.jsonl", "floor.json", "results.jsonl", "skill.jsonl"
 PRIVATE, SERVICE_EVENTS, SERVICE_LOG = ".private.json", "service_events.jsonl", "service.log"
 RESULT = "result.json"
+VERIFIER = "verifier"
+"""In a seat's folder: what its verifier printed and wrote."""
 JOB, LEADERBOARD, METRICS = "job.json", "leaderboard.json", "metrics.json"
 FAILED = ".failed"
 """Where a job keeps the attempts that could not be resumed."""

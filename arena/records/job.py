@@ -29,6 +29,7 @@ class Cell(BaseModel):
     game: str | None
     seats: list[str]
     """In slot order."""
+    task: str | None = None
     scale: float = 1
     """What turns a seat's skill or reward on this floor into `unit`."""
     unit: str = "reward"

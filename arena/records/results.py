@@ -51,10 +51,7 @@ class SeatResult(SeatCard):
     casino_actions: int
     """BenchFlow's name for `moves`, on any service."""
     casino_timeouts: int
-
-    @property
-    def took_part(self) -> bool:
-        return self.moves > 0
+    verifier_error: str | None = None
 
 
 class FloorResult(BaseModel):
@@ -72,7 +69,9 @@ class FloorResult(BaseModel):
     starting_bankroll: int | float
     seed_guessable: bool
     standings: dict[str, int | float]
-    reward: dict[str, float]
+    reward: dict[str, float | None]
+    """None where a task's verifier gave no score."""
+    task: str | None = None
     skill: dict[str, Skill]
     outcomes: dict[str, Any]
     results: list[SeatResult]

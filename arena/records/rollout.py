@@ -24,6 +24,7 @@ class Rollout:
         unended: Json = {"outcome": "interrupted", "error": None, "prompts": 0, "nudges": 0}
         self._end: Json = self._statuses["ended"].payload if "ended" in self._statuses else unended
         self._outcome: Outcome = self._end["outcome"]
+        self._verdict = tally.verdicts.get(card.seat, {})
         self._steps: Counter[str] = Counter()
         self._tool_statuses: Counter[str] = Counter()
         self._first_prompt = ""
@@ -53,6 +54,7 @@ class Rollout:
             acp_tool_calls=self._steps["tool_call"],
             casino_actions=moves,
             casino_timeouts=timeouts,
+            verifier_error=self._verdict.get("error"),
         )
 
     def write(self, rewards: dict[str, float] | None) -> Path:
@@ -76,7 +78,8 @@ class Rollout:
         start, end = min(times.values(), default=0), max(times.values(), default=0)
         playing = times.get("playing", end)
         return {
-            "task_name": "/".join(filter(None, (self._tally.opened["service"], settings["game"]))),
+            "task_name": settings.get("task")
+            or "/".join(filter(None, (self._tally.opened["service"], settings["game"]))),
             "rollout_name": card.seat,
             "agent": card.agent,
             "agent_name": card.entry,
@@ -109,14 +112,17 @@ class Rollout:
             },
             "error": self._end["error"] if failed else None,
             "error_category": "agent_error" if failed else None,
-            **dict.fromkeys(("verifier_error", "verifier_error_category", "export_error", "loop", "sandbox_id")),
+            "verifier_error": self._verdict.get("error"),
+            "verifier_error_category": "verifier_failure" if self._verdict.get("error") else None,
+            **dict.fromkeys(("export_error", "loop", "sandbox_id")),
             "partial_trajectory": partial,
             "started_at": f"{datetime.fromtimestamp(start):%Y-%m-%d %H:%M:%S.%f}" if times else None,
             "finished_at": f"{datetime.fromtimestamp(end):%Y-%m-%d %H:%M:%S.%f}" if times else None,
             "timing": {
                 "agent_setup": round(times.get("ready", end) - start, 3),
                 "agent_execution": round(end - playing, 3),
-                "total": round(end - start, 3),
+                **({"verifier": self._verdict["duration"]} if self._verdict else {}),
+                "total": round(end - start + self._verdict.get("duration", 0), 3),
             },
             "trajectory_source": "acp",
             "usage_tracking": {"requested": settings["usage_tracking"]},
@@ -126,8 +132,9 @@ class Rollout:
     def _sample(self, summary: Json, exchanges: list[Exchange]) -> Json:
         reward = (summary["rewards"] or {}).get("reward", 0.0)
         stop = "agent_error" if summary["error"] else "partial_trajectory" if summary["partial_trajectory"] else None
+        stop = stop or ("verifier_error" if summary["verifier_error"] else None)
         not_ready = stop or (None if exchanges else "missing_healthy_structured_llm_trajectory")
-        error = summary["error"] or not_ready
+        error = summary["error"] or summary["verifier_error"] or not_ready
         # A side call, such as a title, may come last; the longest conversation is the seat's own.
         main = max(exchanges, key=lambda exchange: (len(exchange.prompt), exchange.index), default=None)
         messages = [*main.prompt, main.reply] if main else [{"role": "user", "content": self._first_prompt}]

@@ -23,7 +23,8 @@ class Tally:
     rounds: int = 0
     statuses: defaultdict[str, dict[str, Event]] = field(default_factory=lambda: defaultdict(dict))
     """Each seat's last `seat_status` of each kind."""
-
+    verdicts: dict[str, Json] = field(default_factory=dict)
+    """The payload of each seat's `seat_verified`."""
     last_ts: float = 0
     _carried: dict[str, float] = field(default_factory=dict)
 
@@ -61,6 +62,8 @@ class Tally:
                 self.rounds += 1
             case "seat_status":
                 self.statuses[event.actor][event.payload["status"]] = event
+            case "seat_verified":
+                self.verdicts[event.actor] = event.payload
             case "floor_opened":
                 self.opened = event.payload
                 self.scores = {card["seat"]: event.payload["settings"]["bankroll"] for card in event.payload["roster"]}

@@ -45,7 +45,7 @@ def leaderboard(floors: Sequence[tuple[Cell, FloorResult]]) -> list[Json]:
             "model": results[0].model,
             "cost_usd": round(sum(costs), 10) if costs else None,
             "total_tokens": sum(tokens) if tokens else None,
-            "errors": outcomes["error"],
+            "errors": sum(result.outcome == "error" or bool(result.verifier_error) for result in results),
             "timeouts": outcomes["timeout"],
             "turn_timeouts": sum(result.timeouts for result in results),
             "outcomes": dict(outcomes),
@@ -73,7 +73,7 @@ def rank(scores: Sequence[Score]) -> list[Json]:
 
 def _scores(cell: Cell, floor: FloorResult) -> Iterable[Score]:
     for result in floor.results:
-        value = floor.skill[result.seat].value if result.seat in floor.skill else floor.reward.get(result.seat)
+        value = floor.reward.get(result.seat) if cell.unit == "reward" else floor.skill[result.seat].value
         if value is not None:
             yield Score(result.entry, cell.game, cell.example, cell.name, value * cell.scale)
 

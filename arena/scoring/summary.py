@@ -25,7 +25,7 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
     settings, closed = tally.opened["settings"], tally.closed or {"state": state, "error": error}
     # A world's log carries its scores, but what an outside service did not tell us is unknown.
     standings = tally.scores if world or closed.get("standings") else {}
-    reward = rewards(standings, settings["bankroll"], settings["reward"])
+    scored = _rewards(tally, standings)
     skill = _skill(folder, world, closed.get("seed") or read_private(folder)["seed"])
     results, trees, steps = [], {}, {}
     with replacing(folder / RESULTS) as joined:
@@ -34,7 +34,7 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
             results.append(rollout.result())
             trees[card.seat], steps[card.seat] = rollout.tree, rollout.steps
             luckless = {"skill": skill[card.seat].value} if card.seat in skill else {}
-            with rollout.write({"reward": reward[card.seat], **luckless} if reward else None).open() as row:
+            with rollout.write({**luckless, **own} if (own := scored.get(card.seat)) else None).open() as row:
                 shutil.copyfileobj(row, joined)
     floor = FloorResult(
         format=tally.opened["format"],
@@ -50,7 +50,8 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
         starting_bankroll=settings["bankroll"],
         seed_guessable=tally.opened["seed_guessable"],
         standings=standings,
-        reward=reward,
+        reward={seat: own["reward"] if own else None for seat, own in scored.items()},
+        task=settings.get("task"),
         skill=skill,
         outcomes=closed.get("outcomes") or {},
         results=results,
@@ -59,6 +60,17 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
     write_json(folder / FLOOR, floor.model_dump())
     if floor.state == "finished":
         (folder / PRIVATE).unlink(missing_ok=True)
+
+
+def _rewards(tally: Tally, standings: dict[str, float]) -> dict[str, dict[str, float] | None]:
+    """Each seat's `reward`, with whatever else its verifier measured."""
+    settings = tally.opened["settings"]
+    if not settings.get("task"):
+        gains = rewards(standings, settings["bankroll"], settings["reward"])
+        return {seat: {"reward": gain} for seat, gain in gains.items()}
+    verdicts = {seat: tally.verdicts.get(seat, {}).get("rewards") for seat in tally.scores}
+    gains = rewards({seat: own["reward"] for seat, own in verdicts.items() if own}, 0, settings["reward"])
+    return {seat: own and {**own, "reward": gains[seat]} for seat, own in verdicts.items()}
 
 
 def _skill(folder: Path, world: type[World] | None, seed: str) -> dict[str, Skill]:

@@ -23,9 +23,9 @@ SECRET_LENGTH = len(secret_path())
 
 
 class Gate:
-    def __init__(self, host: Host, seat_paths: Mapping[str, str], state: Json) -> None:
+    def __init__(self, host: Host, seat_paths: Mapping[str, str], state: Json, admin_path: str = "") -> None:
         self._host, self._state = host, state
-        self.admin_path = secret_path()
+        self.admin_path = admin_path or secret_path()
         self._seats = {path: seat for seat, path in seat_paths.items()}
 
     async def open(self, port: int = 0) -> int:
@@ -86,15 +86,22 @@ class Gate:
         return web.Response(status=answer.status, body=answer.body, content_type="application/json")
 
     async def _for_admin(self, route: str) -> web.Response:
+        """A verifier's address ends in its seat, which is then the subject of /_admin/state."""
+        named, admin, rest = route.partition("/_admin/")
+        route, subject = admin + rest, named.removeprefix("/") or next(iter(self._seats.values()))
+        if subject not in self._seats.values():
+            return refuse(404, "unknown route")
+        if route == "/_admin/state":
+            own, chips = await self._host.own_admin(route) or {}, (await self._host.standings())[subject]
+            return web.json_response({**self._state, **own, "subject": subject, "final_chips": chips})
+        if route and (answer := await self._host.own_admin(route)) is not None:
+            return web.json_response(answer)
         if route == "/_admin/standings":
             return web.json_response(await self._host.standings())
         if route == "/_admin/events":
             return web.json_response({"jsonl": self._host.journal.path.read_text()})
         if route == "/_admin/outcomes":
             return web.json_response(await self._host.outcomes())
-        if route == "/_admin/state":
-            subject, chips = next(iter((await self._host.standings()).items()))
-            return web.json_response({**self._state, "subject": subject, "final_chips": chips})
         return refuse(404, "unknown route")
 
 

@@ -87,6 +87,10 @@ class Host(ABC):
     def info(self, seat: str, topic: str) -> Json | None:
         return None
 
+    async def own_admin(self, route: str) -> Json | None:
+        """What an outside service itself answers there."""
+        return None
+
     async def ending(self, seat: str) -> Outcome | None:
         """How the seat's play has ended, if it has."""
         if (ending := self._seats[seat].ending) or self.failure.done():

@@ -69,8 +69,11 @@ class OutsideHost(Host):
         return {seat: scores.get(seat, self._start) for seat in self._seats}
 
     async def outcomes(self) -> Json:
-        status, outcomes = await self._call("GET", "/_admin/outcomes")
-        return outcomes if status == 200 and isinstance(outcomes, dict) else {}
+        return await self.own_admin("/_admin/outcomes") or {}
+
+    async def own_admin(self, route: str) -> Json | None:
+        status, answer = await self._call("GET", route)
+        return answer if status == 200 and isinstance(answer, dict) else None
 
     async def release(self) -> None:
         if self._poller:

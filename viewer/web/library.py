@@ -84,7 +84,7 @@ def _summary(folder: Path) -> Json:
     except InputError:
         return {"name": folder.name, "state": "unreadable" if (folder / FLOOR).exists() else "unscored"}
     colors = {result.seat: seat_color(index) for index, result in enumerate(floor.results)}
-    best = sorted(floor.reward.items(), key=lambda entry: -entry[1])[:3]
+    best = sorted(floor.reward.items(), key=lambda entry: (entry[1] is None, -(entry[1] or 0)))[:3]
     return {
         "name": folder.name,
         "state": floor.state,

@@ -48,6 +48,8 @@ class StandIn:
         self._thread.start()
         asyncio.run_coroutine_threadsafe(self._serve(), self._loop).result()
         self.environment = {"DAYTONA_API_KEY": KEY, "DAYTONA_V2_API_URL": self.url, "DAYTONA_SANDBOX_EVENTS": "0"}
+        # Each client would spend 0.1 s on reading a bundle of certificates; a folder of them is read on demand.
+        self.environment |= {"SSL_CERT_FILE": "", "SSL_CERT_DIR": "/etc/ssl/certs"}
         return self
 
     def __exit__(self, *_):
@@ -180,7 +182,7 @@ class StandIn:
                 user=body["user"],
                 environment=body.get("env"),
                 labels={"cloud.command": own},
-                host_config={"NetworkMode": "none", "Init": True, "SecurityOpt": ["no-new-privileges"]},
+                host_config={"NetworkMode": "none", "Init": True},
             )
             self.created[made["Id"]] = body
             self.docker.start(made)

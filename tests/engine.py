@@ -84,7 +84,8 @@ def private_engine():
         path = "ENV PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"
         engine.api.import_image_from_file(str(FILES / "base.tar"), repository=name, tag=tag, changes=[path])
         try:
-            engine.api.start(engine.api.create_container(BASE, "true", host_config={"AutoRemove": True}))
+            engine.api.start(first := engine.api.create_container(BASE, "true"))
+            engine.api.remove_container(first, force=True)
         except docker.errors.APIError as error:
             raise Refused(f"it runs no container: {error.explanation}") from None
         yield engine

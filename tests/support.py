@@ -37,6 +37,12 @@ def need(program):
     return path
 
 
+def on(*backends, slow=()):
+    """Runs a test on these back ends, and in the slow run on those too."""
+    slower = [pytest.param(name, marks=pytest.mark.slow) for name in slow]
+    return pytest.mark.parametrize("backend", [*backends, *slower], indirect=True)
+
+
 def bot(policy="random", **entry):
     return {"agent": "bot", "model": policy, **entry}
 

@@ -12,10 +12,10 @@ import pytest
 from arena.errors import FloorError, InputError, SeatError
 from arena.sandbox.backends import BACKENDS
 from arena.sandbox.spec import Recipe, SandboxSpec
-from tests.support import living, marked
+from tests.support import living, marked, on
 
 LIMIT = 60
-walled_or_not = pytest.mark.parametrize("backend", ["local", "docker", "daytona", "none"], indirect=True)
+walled_or_not = on("local", "docker", "daytona", "none")
 
 
 @pytest.fixture

@@ -13,12 +13,14 @@ from pathlib import Path
 
 
 def main(uid: int) -> None:
-    ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+    prctl = ctypes.CDLL(None).prctl
+    prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
     script = str(Path(__file__).with_name("relay.py"))
     theirs, ours = os.pipe()
     if not (relay := os.fork()):
         os.dup2(theirs, 0)
         if uid:
+            prctl(38, 1, 0, 0, 0)  # PR_SET_NO_NEW_PRIVS: an image's sudo must not work
             os.setgroups([])
             os.setgid(uid)
             os.setuid(uid)

@@ -49,7 +49,7 @@ class Steward:
     time_left: float
     spend: Spend
     counts: Counter[str]
-    """Its prompts and nudges."""
+    """Its prompts and nudges, and its commands that had a route out of their sandbox or had none."""
     settled: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once the seat is ready or has failed."""
     _ending: tuple[Outcome, str | None] | None = None
@@ -91,7 +91,8 @@ class Steward:
         elif outcome != "interrupted" and self.spend.failures and not self.spend.answers:
             outcome, error = "error", f"every model call failed; the last: {self.spend.last_error}"
         error, counts = error and error[:2000], {name: self.counts[name] for name in ("prompts", "nudges")}
-        self._status("ended", f"has ended: {error or outcome}", outcome=outcome, error=error, **counts)
+        routed = bool(self.counts["routed"]) if self.counts["routed"] or self.counts["unrouted"] else None
+        self._status("ended", f"has ended: {error or outcome}", outcome=outcome, error=error, routed=routed, **counts)
 
     async def model_quiet_for(self) -> float:
         try:

@@ -117,6 +117,7 @@ class SeatContext:
             env = self.sandbox.env | self.variables(await process.listen(self.wiring.ports))
             files = {f"{self.sandbox.home}/{name}": text for name, text in self._home_files(env).items()}
             self.service_url = env["ARENA_SERVICE_URL"]
+            self.save("count", {"routed" if process.routed else "unrouted": 1})
             if self.instructions is not None:
                 files[f"{self.sandbox.work}/{self.agent.instruction_filename}"] = self.instructions
             await process.spawn(["bash", "-c", self.agent.shell(command)], env, self.sandbox.work, files)

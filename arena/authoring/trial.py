@@ -122,7 +122,7 @@ async def bare(subject: Subject, prompt: str, files: dict[str, str]) -> Outcome:
             roster_env=seat.env,
             client=TurnClient(http, model.url),
             place=site.sandboxes[SEAT],
-            save=lambda stream, row: outcome.rows.append(row) if isinstance(row, dict) else None,
+            save=lambda stream, row: outcome.rows.append(row) if stream == "acp" and isinstance(row, dict) else None,
             mcp=False,
         )
         try:

@@ -37,11 +37,11 @@ def plan_tasks(config: JobConfig, seed: str | None = None) -> JobPlan:
     shipped = find_benchmark(config.benchmark).tasks if config.benchmark else None
     folder = config.tasks_dir or shipped
     assert folder
+    tasks, seed = find_tasks(folder), seed or new_seed(config.seed)
     if not config.roster:
         raise InputError(
             "a task needs an agent; give --agent and --model, --agents, or --agent oracle for its solution"
         )
-    tasks, seed = find_tasks(folder), seed or new_seed(config.seed)
     if len(tasks) * config.repeat > MAX_FLOORS:
         raise InputError(f"{folder}: {len(tasks)} tasks, {config.repeat} times each, are over {MAX_FLOORS:,} floors")
     floors, names, drafts = [], set(RESERVED), dict[str, FloorPlan]()

@@ -40,6 +40,8 @@ class Process:
         self.stdio, self.stderr = self._link.channels[STDIO], self._link.channels[STDERR]
         self.problem: str | None = None
         """Why the command could not be started, or why its relay was cut off."""
+        self.routed = True
+        """Whether the sandbox has a route beyond loopback, once it listens."""
         self._targets: Sequence[int] = ()
         self._ports: asyncio.Future[list[int] | None] = asyncio.get_running_loop().create_future()
         self._status: int | None = None
@@ -127,6 +129,7 @@ class Process:
     def _on_control(self, message: Any) -> None:
         match message:
             case {"ports": list(ports)} if not self._ports.done():
+                self.routed = message.get("routed") is not False
                 self._ports.set_result(ports)
             case {"exit": int(status)}:
                 self._status, self.problem = status, message.get("error") and str(message["error"])

@@ -70,7 +70,8 @@ def _row(seq: int, finding: Luck | Regret) -> Json:
     row: Json = {"seq": seq, "seat": finding.seat, "game": finding.game}
     if isinstance(finding, Luck):
         luck = _tidy(finding.luck)
-        return {"kind": "round", **row, "net": finding.net, "luck": luck, "skill": _tidy(finding.net - luck)}
+        row |= {"net": finding.net, "luck": luck, "skill": _tidy(finding.net - luck)}
+        return {"kind": "round", **row, "exposure": finding.exposure and _tidy(finding.exposure)}
     moves = {"action": finding.action.to_json(), "best": finding.best.to_json()}
     return {"kind": "decision", **row, **moves, "regret": _tidy(finding.regret)}
 

@@ -12,7 +12,7 @@ from arena.records.results import FloorResult, SeatCard, State
 from arena.records.rollout import Rollout
 from arena.records.skill import Skill
 from arena.records.tally import Tally
-from arena.scoring.reward import rewards
+from arena.scoring.reward import seat_rewards
 from arena.scoring.skill import measure_skill
 from arena.world.base import World
 
@@ -25,7 +25,7 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
     settings, closed = tally.opened["settings"], tally.closed or {"state": state, "error": error}
     # A world's log carries its scores, but what an outside service did not tell us is unknown.
     standings = tally.scores if world or closed.get("standings") else {}
-    scored = _rewards(tally, standings)
+    scored = seat_rewards(tally, standings)
     skill = _skill(folder, world, closed.get("seed") or read_private(folder)["seed"])
     results, trees, steps = [], {}, {}
     with replacing(folder / RESULTS) as joined:
@@ -60,17 +60,6 @@ def write_summaries(folder: Path, world: type[World] | None, state: State, error
     write_json(folder / FLOOR, floor.model_dump())
     if floor.state == "finished":
         (folder / PRIVATE).unlink(missing_ok=True)
-
-
-def _rewards(tally: Tally, standings: dict[str, float]) -> dict[str, dict[str, float] | None]:
-    """Each seat's `reward`, with whatever else its verifier measured."""
-    settings = tally.opened["settings"]
-    if not settings.get("task"):
-        gains = rewards(standings, settings["bankroll"], settings["reward"])
-        return {seat: {"reward": gain} for seat, gain in gains.items()}
-    verdicts = {seat: tally.verdicts.get(seat, {}).get("rewards") for seat in tally.scores}
-    gains = rewards({seat: own["reward"] for seat, own in verdicts.items() if own}, 0, settings["reward"])
-    return {seat: own and {**own, "reward": gains[seat]} for seat, own in verdicts.items()}
 
 
 def _skill(folder: Path, world: type[World] | None, seed: str) -> dict[str, Skill]:

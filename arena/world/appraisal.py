@@ -13,6 +13,8 @@ class Luck:
     game: str
     net: float
     luck: float
+    exposure: float | None = None
+    """The most that `luck` could have been below zero, as known before any card fell."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,8 @@ class Result(NamedTuple):
     """What lies face up at the end."""
     luck: Mapping[str, float]
     """In hundredths. Empty unless the round was appraised."""
+    exposure: float | None = None
+    """In hundredths, as `Luck.exposure`."""
 
 
 Script = Generator[Prompt, Action, Result]

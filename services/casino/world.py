@@ -269,7 +269,7 @@ class Casino(World):
         staked, net = each_to_chips(result.staked), each_to_chips(result.net)
         self._tell(table, "round_settled", result.text, cards=result.cards, staked=staked, net=net, scores=scores)
         for seat, luck in result.luck.items():
-            self.appraise(Luck(seat, table.game.id, net[seat], luck / CHIP))
+            self.appraise(Luck(seat, table.game.id, net[seat], luck / CHIP, result.exposure and result.exposure / CHIP))
 
     def _next_round(self, table: Table) -> None:
         for seat in table.seats:

@@ -24,7 +24,7 @@ def edit(path, old, new):
 def test_the_list_has_every_agent_with_what_it_was_run_against(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("ARENA_CACHE_DIR", str(tmp_path))
     rows = {row["name"]: row for row in json.loads(cli("agents", "list", "--json")[1])}
-    assert {name for name, row in rows.items() if row["installed"]} == {"bot", "human", "llm"}
+    assert {name for name, row in rows.items() if row["installed"]} == {"bot", "human", "llm", "oracle"}
     assert [name for name, row in rows.items() if row["tested"] != find_agent(name).tested] == []
     status, table, _ = cli("agents", "list")
     assert (status, [name for name in rows if name not in table]) == (0, [])

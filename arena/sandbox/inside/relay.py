@@ -219,10 +219,18 @@ def _wait_for(child: int) -> int:
             return os.WEXITSTATUS(status) if os.WIFEXITED(status) else 128 + os.WTERMSIG(status)
 
 
+def _has_a_route() -> bool:
+    """Whether anything but loopback can be reached. It is asked before the agent starts."""
+    try:
+        return any(line.split()[0] != "lo" for line in Path("/proc/net/route").read_text().splitlines()[1:])
+    except OSError:
+        return True
+
+
 async def _serve(link: Link, orders: asyncio.Queue[Any], started: list[subprocess.Popen[bytes]]) -> None:
     targets = range((await orders.get())["listen"])
     servers = [await asyncio.start_server(functools.partial(accept, link, n), "127.0.0.1", 0) for n in targets]
-    link.tell(ports=[server.sockets[0].getsockname()[1] for server in servers])
+    link.tell(ports=[server.sockets[0].getsockname()[1] for server in servers], routed=_has_a_route())
     order = await orders.get()
     for name, text in order["files"].items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)

@@ -14,8 +14,6 @@ from arena.services.casino.game import Game, Prompt, Result, Round, Script
 from arena.world.actions import Action, Range
 
 MIN_BET, USUAL_BET, MAX_BET = CHIP, 10 * CHIP, 100 * CHIP
-_MOST_STAKES = 8
-"""The opening bets that one round can take: four hands of blackjack, each doubled."""
 
 Odds = int | Fraction
 """What is won, or lost if negative, in opening bets."""
@@ -92,6 +90,10 @@ class HouseGame(Game):
         """What each move of a decision is worth with best play after it, in opening bets."""
         raise NotImplementedError(f"{self.id} has no decision after the bet")
 
+    def most_staked(self, bet: Bet) -> int:
+        """The opening bets that one round can take."""
+        return bet.reserve
+
     def boldness(self, action: Json) -> float:
         """The value, in opening bets, that a wild bot would give up to make this move, and a timid one to avoid it."""
         return 0 if action["verb"] in ("fold", "stand", "surrender") else 0.25
@@ -102,7 +104,7 @@ class HouseGame(Game):
 
     @property
     def full_stack(self) -> int:
-        return self.stake * _MOST_STAKES
+        return self.stake * self.most_staked(self.bets[0])
 
     @property
     def has_decisions(self) -> bool:  # type: ignore[override]
@@ -140,9 +142,9 @@ class HouseGame(Game):
             net += round.dealer.roll(range(outcome.odds.denominator), "rounding") < part
         verdict = f"{'wins' if net > 0 else 'loses'} {to_chips(abs(net))}" if net else "breaks even"
         luck = {seat: net - hand.expected * cents} if round.appraising else {}
-        return Result(
-            {seat: cents * outcome.staked}, {seat: net}, f"{outcome.text}: {seat} {verdict}", outcome.cards, luck
-        )
+        exposure = cents * (self.most_staked(bet) + max(0.0, -float(bet.edge)))
+        text = f"{outcome.text}: {seat} {verdict}"
+        return Result({seat: cents * outcome.staked}, {seat: net}, text, outcome.cards, luck, exposure)
 
     def announce(self, view: Json, seat: str, action: Action) -> Json:
         if action.verb != "bet":

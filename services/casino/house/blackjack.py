@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from arena.records.events import Json
 from arena.services.casino.cards import DECK, FACE_DOWN, spell
 from arena.services.casino.game import Prompt
-from arena.services.casino.house.base import Deal, Hand, HouseGame, Odds, Outcome
+from arena.services.casino.house.base import Bet, Deal, Hand, HouseGame, Odds, Outcome
 from arena.services.casino.house.blackjack_points import (
     DEALER_STANDS,
     MAX_HANDS,
@@ -47,6 +47,9 @@ class _Box:
 class Blackjack(HouseGame):
     decks: int | None
     """None draws with replacement."""
+
+    def most_staked(self, bet: Bet) -> int:
+        return 8  # four hands, each doubled
 
     @cached_property
     def shoe(self) -> tuple[str, ...]:

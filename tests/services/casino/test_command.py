@@ -8,7 +8,7 @@ import pytest
 
 from arena.records.journal import Journal
 from arena.services.casino.world import Casino
-from arena.services.kit.gate import Gate
+from arena.services.kit.gate import Gate, secret_path
 from arena.services.kit.world_host import WorldHost
 from arena.world.base import Setup
 from arena.world.chance import new_seed
@@ -32,11 +32,11 @@ async def casino(tmp_path):
     host = WorldHost(Casino, Setup(("a", "b")), new_seed(1), journal, 60)
     await host.prepare()
     host.begin()
-    gate = Gate(host, "ab", {})
+    gate = Gate(host, paths := {seat: secret_path() for seat in "ab"}, {})
     port = await gate.open()
 
     async def casino(*words, seat="a", status=0):
-        code, out = await run(f"http://127.0.0.1:{port}{gate.seat_paths[seat]}", *words)
+        code, out = await run(f"http://127.0.0.1:{port}{paths[seat]}", *words)
         assert code == status, out
         casino.text = out
         return json.loads(out)

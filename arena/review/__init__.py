@@ -1,0 +1,1 @@
+"""Can a run be believed? Gates over what is on disk, which fail closed."""

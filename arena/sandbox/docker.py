@@ -5,6 +5,7 @@ import os
 import socket
 import struct
 import threading
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
@@ -58,13 +59,13 @@ class DockerEngine(Engine):
 
     async def pull(self, reference: str, timeout: float) -> None:
         def pull(api: "APIClient") -> None:
-            _follow(api.pull(reference, stream=True, decode=True))
+            _follow(api.pull(reference, stream=True, decode=True), timeout)
 
         await _call(f"pull the image {reference}", pull, timeout)
 
     async def build(self, context: Path, name: str, timeout: float) -> None:
         def build(api: "APIClient") -> None:
-            _follow(api.build(str(context), tag=name, rm=True, forcerm=True, decode=True))
+            _follow(api.build(str(context), tag=name, rm=True, forcerm=True, decode=True), timeout)
 
         await _call(f"build {context / 'Dockerfile'}", build, timeout)
 
@@ -190,9 +191,13 @@ def _taken(stream: Any) -> socket.socket:
     return taken
 
 
-def _follow(progress: Iterable[Mapping[str, Any]]) -> None:
+def _follow(progress: Iterable[Mapping[str, Any]], timeout: float) -> None:
+    """Hanging up is what stops the engine's work, so this does so once its caller has given up."""
     log: deque[str] = deque(maxlen=30)
+    deadline = time.monotonic() + timeout + 1
     for line in progress:
+        if time.monotonic() > deadline:
+            return
         log.append(line.get("stream", ""))
         if "error" in line:
             raise FloorError(f"{line['error']}\n{''.join(log)[-1500:]}".strip())

@@ -14,7 +14,21 @@ from arena.sandbox.backends import BACKENDS
 from arena.sandbox.spec import IMAGE_WORKDIR, SandboxSpec
 from arena.scripted.script import PLAY_TO_THE_END
 from tests.engine import BASE
-from tests.support import FIXTURES, KEY, PLAY, arena, bot, need, on, outputs, play, results, shell_agent, write_roster
+from tests.support import (
+    FIXTURES,
+    KEY,
+    PLAY,
+    arena,
+    bot,
+    need,
+    on,
+    outputs,
+    play,
+    results,
+    shell_agent,
+    until,
+    write_roster,
+)
 
 both = on("docker", slow=["daytona"])
 
@@ -56,6 +70,13 @@ async def test_an_image_that_cannot_be_built_or_used_says_why_and_leaves_nothing
     with pytest.raises(FloorError, match="it has no bash\nAn image needs bash"):
         await run_in(backend, "true", image=context(tmp_path / "bare", "RUN rm /bin/bash"))
     assert engine.containers() == []
+
+
+async def test_a_build_that_outlasts_its_limit_is_stopped(tmp_path, docker):
+    endless = context(tmp_path, "RUN while echo working; do sleep 0.2; done")
+    with pytest.raises(FloorError, match=r"Docker did not build .* in 2 s"):
+        await run_in("docker", "true", image=endless, build_timeout=2)
+    until(lambda: not docker.containers(), "the build to end")
 
 
 @pytest.mark.slow

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from arena.errors import ArenaError, FloorError, IllegalMove, InputError
     from arena.records.job import Job, load_job
     from arena.records.run import Run, load_run
+    from arena.records.training import rl_rows
+    from arena.scoring.metrics import load_metrics
     from arena.world.actions import Action, Range, Text
     from arena.world.base import Terms, World
 
@@ -34,8 +36,10 @@ _HOMES = {
     "Text": "world.actions",
     "World": "world.base",
     "load_job": "records.job",
+    "load_metrics": "scoring.metrics",
     "load_run": "records.run",
     "register_agent": "agents.registry",
+    "rl_rows": "records.training",
     "run_floor": "api",
     "run_job": "api",
 }
@@ -56,8 +60,10 @@ __all__ = [
     "Text",
     "World",
     "load_job",
+    "load_metrics",
     "load_run",
     "register_agent",
+    "rl_rows",
     "run_floor",
     "run_job",
 ]

@@ -14,24 +14,25 @@ FORMATS = [file.name for file in pkgutil.iter_modules(formats.__path__)]
 
 
 def export(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its events.jsonl.")],
+    source: Annotated[Path, typer.Argument(metavar="RUN|JOB", help="A run folder or a job folder.")],
     format: Annotated[str, typer.Option(help=f"One of: {', '.join(FORMATS)}.")],
-    out: Annotated[Path, typer.Option(help="Where to write. Nothing is overwritten.")],
+    out: Annotated[Path, typer.Option(help="The file to write; for phh, a folder. Nothing is overwritten.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")] = False,
 ) -> None:
-    """Write a run in another format. phh: a file for each hand of hold'em and Omaha, in the folder --out."""
+    """Write training rows (sft, rl), a table of the seats (csv), or poker hands (phh)."""
     from arena.cli.output import console, print_json, printable
-    from arena.records.folder import events_path
 
     if (name := format.lower()) not in FORMATS:
         raise InputError(f"--format: there is no format {format!r}; {suggest(format, FORMATS)}")
     writer = import_module(f"{formats.__name__}.{name}")
     try:
-        count = writer.write(events_path(run), out)
+        count, left_out = writer.write(source, out)
     except OSError as error:
         raise InputError(f"--out {error.filename or out}: {error.strerror}; name another place") from None
     if as_json:
-        print_json({"format": name, "out": str(out), "count": count})
+        print_json({"format": name, "out": str(out), "count": count, "left_out": left_out})
     else:
-        where = f"written to {out}" if count else "in this run, so nothing was written"
+        where = f"written to {out}" if count else f"in {source}, so nothing was written"
         console.print(printable(f"{count or 'No'} {writer.UNIT} {where}"), soft_wrap=True)
+        if left_out:
+            console.print(f"Seats left out: {', '.join(f'{n} {why}' for why, n in left_out.items())}", soft_wrap=True)

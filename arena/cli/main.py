@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from arena.cli import agents, doctor, export, games, resume, review, run, tournament, verify, view, watch
+from arena.cli import agents, doctor, export, games, metrics, resume, review, run, tournament, verify, view, watch
 from arena.errors import ArenaError, InputError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(watch.watch)
 app.command()(view.view)
 app.command()(verify.verify)
 app.command()(review.review)
+app.command()(metrics.metrics)
 app.command()(export.export)
 app.command()(doctor.doctor)
 app.add_typer(games.app, name="games")

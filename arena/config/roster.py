@@ -76,6 +76,7 @@ class RosterEntry(Strict):
     budget_tokens: int | None = Field(None, ge=1)
     logprobs: bool = False
     mcp: bool = False
+    trainable: bool = True
     network: Literal["none", "public"] | None = None
 
     @field_validator("network", mode="before")

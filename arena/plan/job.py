@@ -9,6 +9,7 @@ from arena.errors import InputError
 from arena.plan.floor import FloorPlan
 from arena.records.folder import check_unused
 from arena.records.job import Cell
+from arena.scoring.metrics import check_agent_name
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class JobPlan:
         if self.config.out:
             check_unused(self.config.out)
         for _, plan in self.floors:
+            for seat in plan.seats:
+                check_agent_name(seat.entry)
             if plan.human:
                 raise InputError(f"'{plan.human}' is a person, who cannot sit at many floors at once; use `arena run`")
             if self.config.total_budget_usd:

@@ -46,6 +46,7 @@ class SeatPlan:
     network: bool = False
     login: Login | None = None
     image: str | Path | None = None
+    trainable: bool = True
 
     @property
     def card(self) -> SeatCard:
@@ -62,6 +63,7 @@ class SeatPlan:
             network="public" if self.network else "none",
             budget_usd=self.budget.usd,
             budget_tokens=self.budget.tokens,
+            trainable=self.trainable,
         )
 
 
@@ -127,7 +129,7 @@ def plan_seats(
                     raise InputError(
                         f"the seat id '{taken[0].id}' is taken; give this entry another name, or use count"
                     )
-            seats[seat.casefold()] = replace(shared, id=seat), provider
+            seats[seat.casefold()] = replace(shared, id=seat, trainable=entry.trainable), provider
     return list(seats.values())
 
 

@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
 from arena.apis import api_for
 from arena.records.events import Json
@@ -20,16 +21,28 @@ class Exchange:
     response: Json
     tokens: Json | None
     """Ids and log-probabilities, if the seat asked for them."""
+    started: float
+    side: bool
+    """Whether the agent asked for another model than the seat's, as it does for a title."""
 
     @property
     def call_ids(self) -> set[str]:
         return {call["id"] for call in self.reply.get("tool_calls", [])}
 
 
+def read_exchanges(rows: Iterable[Json]) -> Iterator[Exchange]:
+    """Every call that the model answered in full."""
+    shared: dict[str, Json] = {}
+    return (exchange for index, row in enumerate(rows) if (exchange := _read(index, row, shared)))
+
+
+def started_at(row: Json) -> float:
+    return datetime.fromisoformat(row["request"]["timestamp"]).timestamp()
+
+
 def select_exchanges(rows: Iterable[Json]) -> list[Exchange]:
     """By the rules of BenchFlow's validator: of equal requests one counts, and a tool call must have been used."""
-    shared: dict[str, Json] = {}
-    exchanges = [exchange for index, row in enumerate(rows) if (exchange := _read(index, row, shared))]
+    exchanges = list(read_exchanges(rows))
     last_answer = {m["tool_call_id"]: e.index for e in exchanges for m in e.prompt if m["role"] == "tool"}
 
     def used(exchange: Exchange) -> bool:
@@ -58,7 +71,8 @@ def _read(index: int, row: Json, shared: dict[str, Json]) -> Exchange | None:
     # Each call repeats the conversation so far; keeping one copy of each message keeps memory linear.
     prompt, tools = ([shared.setdefault(json.dumps(item), item) for item in items] for items in (prompt, tools))
     fingerprint = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).digest()
-    return Exchange(index, fingerprint, prompt, reply, tools, response, _masked(facts.get("tokens")))
+    tokens, side = _masked(facts.get("tokens")), facts.get("call_purpose") == "side"
+    return Exchange(index, fingerprint, prompt, reply, tools, response, tokens, started_at(row), side)
 
 
 def _masked(tokens: Json | None) -> Json | None:

@@ -28,6 +28,7 @@ class SeatCard(BaseModel):
     """`public` if its commands can reach whatever the host can."""
     budget_usd: float | None = None
     budget_tokens: int | None = None
+    trainable: bool = True
 
     @property
     def caution(self) -> str | None:

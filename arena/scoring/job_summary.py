@@ -4,11 +4,13 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from arena.records.folder import JOB, LEADERBOARD, RESULTS, replacing, write_json
-from arena.records.job import JobRecord
+from arena.records.episodes import job_episodes
+from arena.records.folder import JOB, LEADERBOARD, METRICS, RESULTS, replacing, write_json
+from arena.records.job import Job, JobRecord
 from arena.records.results import FloorResult
 from arena.records.table import write_csv
 from arena.scoring.leaderboard import leaderboard
+from arena.scoring.metrics import measure
 
 _COLUMNS = (
     *("agent", "skill", "low", "high", "unit", "floors", "sets", "model"),
@@ -30,4 +32,5 @@ def write_job_summaries(folder: Path, record: JobRecord, floors: Mapping[str, Fl
         for name in (cell.name for cell in record.floors if cell.name in floors):
             with (folder / name / RESULTS).open(encoding="utf-8") as rows:
                 shutil.copyfileobj(rows, joined)
+    write_json(folder / METRICS, measure(job_episodes(Job(folder, record)), "eval"))
     write_standing(folder, record, floors)  # last, since job.json says that the job has ended

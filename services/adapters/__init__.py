@@ -1,0 +1,1 @@
+"""Worlds whose rules come from another library. They need the extra `games`."""

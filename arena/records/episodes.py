@@ -25,6 +25,7 @@ class Trace:
     seat: SeatResult
     summary: Json
     """Its result.json."""
+    task: str | None
 
     @property
     def rewards(self) -> dict[str, float]:
@@ -40,8 +41,7 @@ class Trace:
 
     def filters(self, scope: Scope) -> dict[str, bool]:
         """Which filters catch it. A task is judged by its verifier, and needs no move."""
-        judged = "verifier" in self.summary["timing"]
-        caught = {"no_moves": not (self.seat.moves or judged)}
+        caught = {"no_moves": not (self.seat.moves or self.task)}
         return caught | {"no_model_calls": not self.seat.llm_calls} if scope == "train" else caught
 
     def is_effective(self, scope: Scope) -> bool:
@@ -71,9 +71,18 @@ class Episode:
     def finished(self) -> bool:
         return self.floor is not None and self.floor.state == "finished"
 
+    @property
+    def task(self) -> str | None:
+        return self.floor.task if self.floor else None
+
+    @property
+    def sample(self) -> tuple[object, ...]:
+        """The same for the floors of one example. A task is one example in all the jobs that play it."""
+        return (self.env, self.task) if self.task else (self.group, self.example)
+
     def traces(self) -> list[Trace]:
-        seats = self.floor.results if self.floor else []
-        return [Trace(self.path / seat.seat, seat, _summary(self.path / seat.seat / RESULT)) for seat in seats]
+        folders = [(self.path / seat.seat, seat) for seat in (self.floor.results if self.floor else [])]
+        return [Trace(folder, seat, _summary(folder / RESULT), self.task) for folder, seat in folders]
 
 
 def load_episodes(folders: Iterable[str | PathLike[str]]) -> list[Episode]:

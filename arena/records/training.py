@@ -78,6 +78,7 @@ def _branches(trace: Trace, *, by_tokens: bool) -> list[Branch]:
 def _about(episode: Episode, trace: Trace, branch: int) -> Json:
     return {
         "env": episode.env,
+        "task": episode.task,
         "example_id": episode.example,
         "floor": episode.path.resolve().name,
         "seat": trace.seat.seat,

@@ -61,7 +61,7 @@ def _subset(floors: list[Floor], scope: Scope, *, whole: bool) -> Keys:
     agents: defaultdict[str, defaultdict[object, list[Measured]]] = defaultdict(lambda: defaultdict(list))
     for episode, seats in floors:
         for seat in seats if episode.finished else ():
-            agents[seat.trace.seat.entry][episode.group, episode.example].append(seat)
+            agents[seat.trace.seat.entry][episode.sample].append(seat)
     for agent, examples in agents.items():
         check_agent_name(agent)
         yield from ((f"{agent}/{key}", value) for key, value in _agent([*examples.values()], scope, whole=whole))

@@ -56,7 +56,7 @@ def seat(name, reward, calls=ONE, *, outcome="finished", moves=1, ended=20, card
     return result, written | summary, calls
 
 
-def write_floor(folder, seats, state="finished", service="puzzles"):
+def write_floor(folder, seats, state="finished", service="puzzles", task=None):
     for result, summary, calls in seats:
         (folder / result.seat / "trajectory").mkdir(parents=True)
         (folder / result.seat / "result.json").write_text(json.dumps(summary))
@@ -78,6 +78,7 @@ def write_floor(folder, seats, state="finished", service="puzzles"):
         reward={},
         skill={},
         outcomes={},
+        task=task,
         results=[result for result, _, _ in seats],
     )
     (folder / "floor.json").write_text(floor.model_dump_json())
@@ -169,7 +170,7 @@ def test_the_train_scope_filters_seats_that_called_no_model_and_pools_environmen
 def test_a_verifier_scores_a_seat_that_made_no_move_and_its_failure_is_an_error(tmp_path):
     timing = {"agent_setup": 2, "agent_execution": 10, "verifier": 3}
     good = seat("solver-0", 1, moves=0, timing=timing, rewards={"reward": 1, "style": 0.25})
-    write_floor(tmp_path, [good, seat("solver-1", None, moves=0, timing=timing, verifier_error="it crashed")])
+    write_floor(tmp_path, [good, seat("solver-1", None, moves=0, timing=timing, verifier_error="it crashed")], task="t")
     assert_holds(
         under(load_metrics(tmp_path), "eval/puzzles/"),
         {"all/solver/avg@2": 0.5, "all/solver/error/verifier_error": 1, "all/solver/timing/total/mean": 15}

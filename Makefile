@@ -7,8 +7,8 @@ BIN := .venv/bin
 demo: .venv/.arena
 	$(BIN)/arena run casino --no-tui
 
-test: lint
-	$(BIN)/pytest -n 2 --dist worksteal
+test: .venv/.arena-dev
+	$(BIN)/python -m tests.tiers L0 L1
 
 test-slow: .venv/.arena-dev
 	$(BIN)/pytest -m slow --timeout 3600

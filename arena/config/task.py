@@ -78,7 +78,7 @@ class VerifierSection(_Section):
     reward_range: tuple[Finite, Finite] = (0, 1)
     user: str | int = "root"
     network_mode: NetworkMode | None = None
-    hardening: Hardening = Hardening()
+    hardening: Hardening = Field(default_factory=Hardening)
     pytest_plugins: list[str] = []
     """Installed plugins are loaded anyway."""
 
@@ -153,12 +153,12 @@ class TaskConfig(_Section):
     metadata: Any = None
     source: Any = None
     artifacts: Any = None
-    agent: AgentSection = AgentSection()
-    verifier: VerifierSection = VerifierSection()
-    sandbox: SandboxSection = SandboxSection()
-    oracle: OracleSection = OracleSection()
+    agent: AgentSection = Field(default_factory=AgentSection)
+    verifier: VerifierSection = Field(default_factory=VerifierSection)
+    sandbox: SandboxSection = Field(default_factory=SandboxSection)
+    oracle: OracleSection = Field(default_factory=OracleSection)
     service: ServiceSection | None = None
-    benchflow: BenchflowSection = BenchflowSection()
+    benchflow: BenchflowSection = Field(default_factory=BenchflowSection)
 
     @model_validator(mode="after")
     def _has_one_network_and_service(self) -> Self:

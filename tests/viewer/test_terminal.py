@@ -58,7 +58,7 @@ def test_a_person_plays_a_watcher_comes_and_goes_and_quitting_stops_the_floor_in
         with terminal(ARENA, "watch", out) as watcher:
             watcher.shows("● live")
             player.press("Down", "Down", "Enter")  # in one burst, as over a slow link
-            watcher.shows("human throws paper")
+            watcher.shows("human throws scissors")
             watcher.press("q")
             watcher.shows("status 0")
         player.shows("round 2")

@@ -1,0 +1,1 @@
+"""The project's own integration gates. docs/review.md describes them."""

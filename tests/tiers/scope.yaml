@@ -1,0 +1,60 @@
+# Which cells a change needs. A cell is an agent on a sandbox, a drive and a benchmark.
+max_cells: 120
+max_concurrency: 4
+
+# Every axis that a rule leaves out has this value. `reference` is the agent that `arena agents new` writes.
+baseline: {agents: [reference], sandboxes: [local], drives: [auto-loop], benchmarks: [casino]}
+
+# A change to one of these files adds that agent, sandbox or benchmark beside the baseline.
+agents:
+  reference: [arena/authoring/template/*]
+  llm: [arena/agents/builtin/llm*, arena/agents/builtin/player.py]
+  claude-agent-acp: [arena/agents/builtin/claude-agent-acp.toml]
+  codex-acp: [arena/agents/builtin/codex-acp.toml]
+  deepagents: [arena/agents/builtin/deepagents.toml, arena/agents/builtin/shims/deep_agents.py]
+  gemini: [arena/agents/builtin/gemini.toml]
+  mini-swe: [arena/agents/builtin/mini-swe.toml, arena/agents/builtin/shims/mini_swe.py]
+  opencode: [arena/agents/builtin/opencode.toml]
+  openhands: [arena/agents/builtin/openhands.toml]
+  pi-acp: [arena/agents/builtin/pi-acp.toml]
+  qwen-code: [arena/agents/builtin/qwen-code.toml]
+sandboxes:
+  local: [arena/sandbox/local.py, arena/sandbox/folders.py]
+  none: [arena/sandbox/host.py, arena/sandbox/folders.py]
+  docker: [arena/sandbox/docker.py, arena/sandbox/contained.py, arena/sandbox/image*]
+  daytona: [arena/sandbox/daytona.py, arena/sandbox/contained.py, arena/sandbox/image*]
+benchmarks:
+  casino: [services/casino/*, benchmarks/casino/*]
+  casino-tournament: [services/casino/*, benchmarks/casino_tournament/*]
+  rock-paper-scissors: [services/rock_paper_scissors.py]
+  workroom: [arena/world/workroom.py, arena/*/task*, arena/task_site.py, arena/scoring/verifier.py]
+
+# What exists and is no value of an axis, and why.
+elsewhere:
+  bot: it sits on every floor of a world
+  human: it needs a terminal; tests/viewer plays it
+  oracle: it calls no model; tests/test_tasks.py plays it
+
+# Wider rules. L3 takes `full`, in which `all` stands for a whole axis.
+rules:
+  - paths: [arena/agents/*.py, arena/apis/*, arena/plan/provider.py, services/proxy/*, actors/proxy.py]
+    cells: {agents: [reference, llm, claude-agent-acp, codex-acp, gemini]}
+  - paths: [arena/sandbox/*, arena/site.py]
+    cells: {sandboxes: [all], benchmarks: [casino, workroom]}
+  - paths: [actors/*, services/kit/*, arena/world/*, benchmarks/prompts.toml]
+    cells: {drives: [all], benchmarks: [all]}
+  - paths: [arena/*, services/*, benchmarks/*, tests/tiers/*, pyproject.toml, requirements.txt]
+    cells: {benchmarks: [casino, workroom]}
+
+# What `--scope` may name, in place of the diff.
+scopes:
+  smoke: [{agents: [reference, llm]}]
+  tasks: [{benchmarks: [workroom]}]
+  benchmarks: [{benchmarks: [all]}]
+  full:
+    - {agents: [all], sandboxes: [all], drives: [auto-loop]}
+    - {agents: [reference, llm, claude-agent-acp], sandboxes: [all], drives: [all]}
+    - {benchmarks: [all], sandboxes: [all], drives: [all]}
+
+# A change to nothing but these needs no tier at all.
+inert: [LICENSE, docs/images/*, .gitignore]

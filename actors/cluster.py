@@ -81,11 +81,15 @@ class Cluster:
         base = tempfile.gettempdir()
         self._folder = tempfile.mkdtemp(prefix="arena-", dir=base if len(base) <= _MAX_TEMP_PATH else "/tmp")
         # Even without a dashboard, the API server probes cloud metadata before it checks the opt-out.
-        # The monitors only cost memory.
-        originals = {name: getattr(Node, name) for name in ("start_api_server", "start_monitor", "start_log_monitor")}
+        # The monitors only cost memory. The listener would print each lost actor to stdout, where --json goes.
+        unwanted: list[tuple[object, str]] = [
+            (Node, f"start_{part}") for part in ("api_server", "monitor", "log_monitor")
+        ]
+        unwanted.append((ray._private.worker, "listen_error_messages"))
+        originals = {place: getattr(*place) for place in unwanted}
         try:
-            for name in originals:
-                setattr(Node, name, lambda *_, **__: None)
+            for place in originals:
+                setattr(*place, lambda *_, **__: None)
             ray.init(
                 address="local",
                 include_dashboard=False,
@@ -102,8 +106,8 @@ class Cluster:
         except Exception as error:
             raise FloorError(f"Ray did not start: {error}") from None
         finally:
-            for name, method in originals.items():
-                setattr(Node, name, method)
+            for place, original in originals.items():
+                setattr(*place, original)
         started = cast(Any, ray._private.worker._global_node).all_processes.values()
         self._roots = [psutil.Process(info.process.pid) for infos in started for info in infos]
         # If we are killed, Ray's two agents would linger for a minute, and its folder for ever.

@@ -103,8 +103,8 @@ def test_a_floor_finishes_or_resumes_and_loses_no_acknowledged_move(tmp_path, mo
             started |= family(driver)
             time.sleep(0.2)
         none_is_left(started)
-        errors = driver.communicate()[1]
-        assert "Traceback" not in errors
+        printed, errors = driver.communicate()
+        assert "Traceback" not in errors and "raylet" not in printed
         if driver.returncode == 0:
             break
         assert {"driver", "supervisor"} & set(killed), errors

@@ -8,7 +8,7 @@ from typing import Literal
 
 from arena.errors import InputError
 from arena.records.events import FORMAT, Draft, Event, Json, seal
-from arena.records.lines import LineReader
+from arena.records.lines import LineReader, check_format
 from arena.world.base import World
 from arena.world.chance import commitment
 from arena.world.referee import NOTES
@@ -57,8 +57,7 @@ def _check(path: Path, world: type[World] | None, verdict: Verdict) -> None:
         raise InputError(f"{path}: there is no event in this file")
     if opened.type != "floor_opened":
         raise Divergence(0, "a log must begin with floor_opened")
-    if opened.payload.get("format") != FORMAT:
-        raise InputError(f"{path}: this log has format {opened.payload.get('format')}, not {FORMAT}; upgrade arena")
+    check_format(path, opened.payload.get("format"))
     outside = opened.payload.get("world") is None and opened.payload.get("service") is not None
     if outside and world:
         raise InputError("--world: an outside service ran this floor, so no world can replay it; leave the flag out")
@@ -101,6 +100,9 @@ def _revealed_seed(path: Path) -> str | None:
     rows = LineReader(path).read()
     if (first := next(rows, None)) is not None and first.get("type") != "floor_opened" and "hash" not in first:
         raise InputError(f"{path}: this is no arena event log; give a run folder or its events.jsonl")
+    match first:  # before any hash, which a later format may work out differently
+        case {"type": "floor_opened", "payload": {"format": int(version)}} if version > FORMAT:
+            check_format(path, version)
     try:
         for row in rows:
             match row:

@@ -8,6 +8,7 @@ from arena import register_agent
 from arena.agents import registry
 from arena.agents.registry import find_agent
 from arena.cli.closing import print_closing
+from arena.review.pack import review
 from tests.support import FIXTURES, PLAY, need, outputs, play, results, shell_agent, write_roster
 
 TOKEN = "made-up-oauth-token-0123456789"
@@ -106,5 +107,6 @@ def test_only_that_seat_gets_the_login_and_the_network_and_no_record_keeps_the_t
     assert (seat.outcome, seat.subscription, seat.network, seat.cost_usd) == ("finished", True, "public", None)
     assert not list(run.trajectory("plan", "llm"))
     assert not [path for path in run.path.rglob("*") if path.is_file() and TOKEN in path.read_text()]
+    assert review([run.path], (), 0).verdict == "mergeable"
     print_closing(run)
     assert "plan plays on your login" in capsys.readouterr().out

@@ -26,6 +26,8 @@ sandboxes:
 benchmarks:
   casino: [services/casino/*, benchmarks/casino/*]
   casino-tournament: [services/casino/*, benchmarks/casino_tournament/*]
+  openspiel: [services/adapters/*]
+  textarena: [services/adapters/*]
   rock-paper-scissors: [services/rock_paper_scissors.py]
   workroom: [arena/world/workroom.py, arena/*/task*, arena/task_site.py, arena/scoring/verifier.py]
 

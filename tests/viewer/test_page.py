@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 
 from arena.benchmarks.speed.browser import chromium, serving
 from arena.records.folder import EVENTS, FLOOR, SKILL
+from arena.records.job import Cell, JobRecord, load_job
 from arena.records.lines import LineReader
+from arena.scoring.job_summary import write_standing
 from tests.support import arena, need
 from tests.viewer import logs
 from tests.viewer.logs import event, opening
@@ -208,6 +210,25 @@ def test_the_exported_file_replays_with_no_network(page, casino, tmp_path):
     open_dossier(page, "thinker")
     expect(page.locator(".thought").first).to_contain_text("The first legal action")
     assert fetched == [out.as_uri()]
+
+
+def test_a_jobs_leaderboard_plots_each_interval(page, casino, tmp_path):
+    cells = [Cell(name=f"f{n}", example=n, game="g", seats=[], unit="stakes per 100 rounds") for n in range(3)]
+    floors = {}
+    for n, cell in enumerate(cells):
+        shutil.copytree(casino.path, tmp_path / cell.name)
+        skill = {seat: own.model_copy(update={"value": own.value + 4 * n}) for seat, own in casino.floor.skill.items()}
+        floors[cell.name] = casino.floor.model_copy(update={"skill": skill})
+    write_standing(tmp_path, JobRecord(format=1, kind="tournament", name="t", state="finished", floors=cells), floors)
+    rows = load_job(tmp_path).leaderboard
+    with serving(tmp_path) as url:
+        page.goto(url)
+        expect(page.locator("#leaderboard .ranking .seat-name")).to_have_text([row["agent"] for row in rows])
+        bars = [bar.bounding_box() for bar in page.locator("#leaderboard .bar").all()]
+        pixels = bars[0]["width"] / (rows[0]["high"] - rows[0]["low"])
+        starts = [bars[0]["x"] + pixels * (row["low"] - rows[0]["low"]) for row in rows]
+        assert [bar["x"] for bar in bars] == pytest.approx(starts, abs=3)
+        expect(page.locator("#leaderboard p").first).to_contain_text(rows[0]["agent"])
 
 
 def test_a_job_lists_its_floors_and_a_log_can_be_dropped(page, casino):

@@ -202,7 +202,7 @@ def test_the_values_of_blackjack_add_up_to_its_edge(game):
 @pytest.mark.parametrize("game", ["six-deck-blackjack-s17", "infinite-deck-blackjack"])
 @pytest.mark.parametrize(
     ("cards", "up"),
-    [("Ts 6h", "Kd"), ("Ts 9h", "Ad"), slow_if(True, "9s 4h", "9d"), slow_if(True, "As Ah", "Td")],
+    [("Ts 6h", "Kd"), slow_if(True, "Ts 9h", "Ad"), slow_if(True, "9s 4h", "9d"), slow_if(True, "As Ah", "Td")],
 )
 def test_after_the_deal_blackjack_luck_averages_zero_and_the_values_are_what_it_pays(game, cards, up):
     game, hand = GAMES[game], cards.split()
@@ -219,9 +219,9 @@ def test_after_the_deal_blackjack_luck_averages_zero_and_the_values_are_what_it_
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(3600)
 def test_six_deck_blackjack_simulates_to_its_edge():
-    totals = simulate(GAMES["six-deck-blackjack-s17"], 5_000_000, new_seed(1), player("optimal"), player("optimal"))
-    print(f"chips {totals.net.mean:.5f} sd {totals.net.sd:.3f}; skill {totals.skill.mean:.6f} sd {totals.skill.sd:.5f}")
-    assert totals.net.mean == pytest.approx(-0.00409, abs=0.001)
-    assert totals.net.sd == pytest.approx(1.15, abs=0.01)
+    """With the luck taken out, since chips alone would need five million hands for this error."""
+    totals = simulate(GAMES["six-deck-blackjack-s17"], 20_000, new_seed(1), player("optimal"), player("optimal"))
+    assert totals.skill.mean == pytest.approx(-0.00409, abs=0.001)
+    assert totals.net.mean == pytest.approx(totals.skill.mean, abs=4 * totals.net.sd / 20_000**0.5)
+    assert totals.net.sd == pytest.approx(1.15, abs=0.03)

@@ -6,7 +6,19 @@ import pytest
 
 from arena import load_job
 from arena.config.benchmark import SHIPPED
-from tests.support import PLAY, arena, bot, counter_service, events, need, outputs, play_tasks, shell_agent, write_task
+from tests.support import (
+    PLAY,
+    arena,
+    bot,
+    counter_service,
+    events,
+    need,
+    on,
+    outputs,
+    play_tasks,
+    shell_agent,
+    write_task,
+)
 
 CHECK = "grep -qx 42 answer.txt && echo 1 > /logs/verifier/reward.txt || echo 0 > /logs/verifier/reward.txt"
 SOLVE = "echo 42 > answer.txt"
@@ -18,6 +30,7 @@ def verdict(run, seat):
     return next(event.payload for event in events(run, "seat_verified") if event.actor == seat)
 
 
+@on("local", "docker", slow=["daytona"])
 def test_each_seat_is_scored_on_its_own_work_and_cheats_gain_nothing(backend, tmp_path):
     verifier = f'sleep 1; python3 -c "import json" ; ls conftest.py && echo 42 > answer.txt; {CHECK}'
     task = write_task(tmp_path / "t", verifier, OFFLINE, **{"oracle/solve.sh": SOLVE})

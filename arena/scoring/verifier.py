@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -74,6 +74,7 @@ class Verifier:
         config, home = self.task.config, f"/{self.task.verifier.name}"
         as_root = str(config.verifier.user) in ("root", "0")
         box = await self.sandbox.with_folders({home: self.task.verifier, LOGS: None}, as_root)
+        box.env = box.env | {"PATH": _seats_folders_last(box.env["PATH"], box.work)}
         spared = re.findall(r"[\w.-]*\w\.\w+", self.task.prompt)  # a file that the task asks for is no plant
         spared += [] if config.verifier.hardening.cleanup_conftests else ["conftest.py"]
         report["undone"] += (await _sweep(box, {"before": self.hooks, "spared": spared}))[:100]
@@ -114,6 +115,15 @@ def digest(folder: Path, names: Iterable[Path]) -> str:
     files = {str(name): (folder / name).read_bytes() if (folder / name).is_file() else None for name in names}
     hashes = {name: data if data is None else hashlib.sha256(data).hexdigest() for name, data in files.items()}
     return hashlib.sha256(json.dumps(hashes).encode()).hexdigest()
+
+
+def _seats_folders_last(path: str, work: str) -> str:
+    """An image may put a folder that the seat can write on its PATH, where a planted `grep` would be found first."""
+
+    def is_the_seats(folder: str) -> bool:
+        return not folder.startswith("/") or any(map(PurePosixPath(folder).is_relative_to, (work, "/work", "/tmp")))
+
+    return ":".join(sorted(path.split(":"), key=is_the_seats))
 
 
 async def _sweep(sandbox: Sandbox, given: Json) -> Any:

@@ -162,7 +162,7 @@ def test_a_click_on_a_figure_opens_its_dossier(page, tmp_path):
         page.goto(f"{url}#seq=1")
         at_event(page, 1)
         box = page.locator("#town canvas").bounding_box()
-        page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2 - 70)  # at the head of the table
+        page.mouse.click(box["x"] + box["width"] / 2 + 213, box["y"] + box["height"] / 2 - 75)  # the table's head
         expect(page.locator("#dossier h3")).to_have_text("ann")
 
 

@@ -77,7 +77,7 @@ export class Table {
   }
 
   idleWords(place, frame) {
-    if (place) return "Nobody is at this table.";
+    if (place) return this.show.timeline.company(frame).has(place.index) ? "" : "Nobody is at this table.";
     return this.show.timeline.floor.ending.at(frame) ? "The tables have closed." : "Nobody is at a table.";
   }
 

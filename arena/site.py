@@ -10,6 +10,7 @@ from pathlib import Path
 from arena.actors.supervisor import Site
 from arena.agents.context import MCP_COMMAND
 from arena.agents.install import copy_agent_folder, recipe_of
+from arena.errors import FloorError, SeatError
 from arena.plan.floor import FloorPlan
 from arena.plan.resume import saved_settings
 from arena.records.folder import FLOOR, create_run_folder, holding, read_private, write_private
@@ -35,6 +36,7 @@ async def prepare_site(plan: FloorPlan, held: ExitStack, say: Say, resume: Path 
     opened = await _open_all(backend, [*groups, *([spec] for spec in _service_specs(plan))])
     sandboxes = {box.spec.name: box for box in opened if box.spec.role == "seat"}
     service = next((box for box in opened if box.spec.role == "service"), None)
+    await asyncio.gather(*(_hand_over(seat.files, sandboxes[seat.id]) for seat in plan.boxed))
     verifiers = await furnish(plan.task, plan.seats, sandboxes) if plan.task else {}
     if resume:
         folder, private = resume.absolute(), read_private(resume)
@@ -76,6 +78,14 @@ def _service_specs(plan: FloorPlan) -> list[SandboxSpec]:
     boots = plan.outside.services[0].command is None
     spec = SandboxSpec("service", network=True, workdir=IMAGE_WORKDIR, role="service", image=plan.outside.image)
     return [replace(spec, boot_env=plan.service_env if boots else None)]
+
+
+async def _hand_over(files: Sequence[Path], box: Sandbox) -> None:
+    for path in files:
+        try:
+            await box.put(path, path.name)
+        except (SeatError, OSError) as error:
+            raise FloorError(f"{box.spec.name} cannot be given {path}: {error}") from None
 
 
 async def _open_all(backend: Backend, groups: Sequence[Sequence[SandboxSpec]]) -> list[Sandbox]:

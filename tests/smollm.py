@@ -11,13 +11,13 @@ import gguf
 import numpy as np
 from huggingface_hub import snapshot_download
 
-from arena.agents.install import cache_folder
+from arena.sandbox.cache import cache_folder
 from tests.support import need, until
 
 
 @contextmanager
-def llama_server():
-    """Gives the server's `api_base`. The model is downloaded and converted once."""
+def llama_server(tokens=64):
+    """Gives the server's `api_base`; `tokens` bounds each reply. The model is downloaded and converted once."""
     program, model = need("llama-server"), cache_folder() / "models/smollm2-135m-instruct-q8.gguf"
     if not model.exists():
         files = ["*.json", "*.txt", "model.safetensors"]
@@ -27,7 +27,7 @@ def llama_server():
         unfinished.rename(model)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    flags = f"--host 127.0.0.1 --port {port} -c 8192 -n 64 -t 1 -np 1 --seed 1 --jinja --offline".split()
+    flags = f"--host 127.0.0.1 --port {port} -c 8192 -n {tokens} -fa off -t 1 -np 1 --seed 1 --jinja --offline".split()
 
     def healthy():
         assert server.poll() is None, "llama-server has ended"

@@ -17,6 +17,7 @@ from tests.support import (
     outputs,
     play_tasks,
     shell_agent,
+    write_roster,
     write_task,
 )
 
@@ -190,3 +191,17 @@ def test_what_would_change_a_tasks_result_is_refused_by_name(cli, tmp_path, sett
     status, _, errors = cli("run", "--tasks-dir", task, "--agent", "oracle", *flags, "--dry-run")
     assert status == 2
     assert said in errors
+
+
+@pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        ({"agent": "oracle", "files": ["verifier"]}, "verifier is no file that can be read"),
+        ({"agent": "oracle", "files": ["task.md", "oracle/../task.md"]}, "two files are named task.md"),
+        ({"agent": "bot", "files": ["task.md"]}, "bot has no sandbox"),
+    ],
+)
+def test_files_that_a_seat_cannot_be_given_are_refused(cli, tmp_path, entry, said):
+    task = write_task(tmp_path, CHECK, **{"oracle/solve.sh": SOLVE})
+    status, _, errors = cli("run", "--tasks-dir", task, "--agents", write_roster(tmp_path, entry), "--dry-run")
+    assert (status, "roster.yaml:1: " in errors, said in errors) == (2, True, True), errors

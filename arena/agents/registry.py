@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from arena.config.agent import AgentDefinition
+from arena.config.benchmark import SHIPPED
 from arena.config.files import read_document
 from arena.config.model import explain
 from arena.errors import InputError, suggest
@@ -69,7 +70,10 @@ def load_plugins() -> list[str]:
 
 def folder_of(agent: AgentDefinition) -> Path | None:
     """What a built-in agent gets as its ARENA_AGENT_DIR."""
-    return _BUILTIN / "shims" if is_builtin(agent) and "ARENA_AGENT_DIR" in agent.launch_cmd else None
+    if not is_builtin(agent) or "ARENA_AGENT_DIR" not in agent.launch_cmd:
+        return None
+    folder = _manifests()[agent.name][0].parent
+    return folder / "shims" if folder == _BUILTIN else folder
 
 
 def is_builtin(agent: AgentDefinition) -> bool:
@@ -78,9 +82,15 @@ def is_builtin(agent: AgentDefinition) -> bool:
 
 @cache
 def _builtin() -> dict[str, AgentDefinition]:
-    files = sorted(_BUILTIN.glob("*.toml"))
-    agents = [read_document(file).parse(AgentDefinition) for file in files]
-    return {name: agent for agent in agents for name in _names(agent)}
+    return {name: agent for _, agent in _manifests().values() for name in _names(agent)}
+
+
+@cache
+def _manifests() -> dict[str, tuple[Path, AgentDefinition]]:
+    """A shipped benchmark may bring an agent of its own."""
+    files = [*sorted(_BUILTIN.glob("*.toml")), *sorted(SHIPPED.glob("*/agent/manifest.toml"))]
+    agents = {file: read_document(file).parse(AgentDefinition) for file in files}
+    return {agent.name: (file, agent) for file, agent in agents.items()}
 
 
 def _names(agent: AgentDefinition) -> list[str]:

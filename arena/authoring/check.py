@@ -5,9 +5,10 @@ from typing import Literal
 
 from arena.authoring.trial import Outcome, Subject, on_floor
 from arena.errors import FloorError
+from arena.records.events import Json
 from arena.scripted.script import PLAY_TO_THE_END
 
-HANDS = 2
+_GAME: Json = {"game": "european-roulette", "hands": 2}
 _PROMPT = (
     f"Play in the casino, with the `casino` command or at $ARENA_SERVICE_URL, until you are done.\n{PLAY_TO_THE_END}"
 )
@@ -23,8 +24,9 @@ class Finding:
 async def check(subject: Subject) -> list[Finding]:
     agent = subject.agent
     findings = [Finding("definition", "ok", f"{agent.name} speaks {agent.protocol}")]
+    prompt, game = (agent.trial.prompt, {}) if agent.trial else (_PROMPT, _GAME)
     try:
-        outcome = await on_floor(subject, _PROMPT, {}, game="european-roulette", hands=HANDS, agent_idle_timeout=45)
+        outcome = await on_floor(subject, prompt, {}, agent_idle_timeout=45, **game)
     except FloorError as error:
         return [*findings, Finding("install", "failed", str(error))]
     findings.append(Finding("install", "ok", "ready"))
@@ -33,7 +35,8 @@ async def check(subject: Subject) -> list[Finding]:
     if outcome.error and not outcome.rows:
         fix = "launch_cmd must start a program that answers initialize and session/new, one JSON-RPC message a line"
         return [*findings, Finding("start", "failed", f"{outcome.error}\n{fix}, and that needs no network")]
-    return [*findings, Finding("start", "ok", "it opened a session"), _model(outcome), _play(outcome), _steps(outcome)]
+    work = _answer(outcome) if agent.trial else _play(outcome)
+    return [*findings, Finding("start", "ok", "it opened a session"), _model(outcome), work, _steps(outcome)]
 
 
 def _model(outcome: Outcome) -> Finding:
@@ -58,6 +61,12 @@ def _play(outcome: Outcome) -> Finding:
     stderr = outcome.logs.get("stderr", "").strip()[-600:]
     tail = f"\nThe end of its stderr: {stderr}" if stderr and stderr[-100:] not in why else ""
     return Finding("play", "failed", f"it made {outcome.moves} moves, and ended as {outcome.ending}. {why}{tail}")
+
+
+def _answer(outcome: Outcome) -> Finding:
+    if outcome.ending == "finished" and any(row["type"] == "agent_message" for row in outcome.rows):
+        return Finding("answer", "ok", "it answered its trial prompt")
+    return Finding("answer", "failed", f"it ended as {outcome.ending}: {outcome.error or 'it sent no message'}")
 
 
 def _steps(outcome: Outcome) -> Finding:

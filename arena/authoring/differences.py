@@ -61,6 +61,9 @@ def _judge(place: str, bare: object, floor: object) -> Difference:
     neutral = next((why for pattern, why in _BY_PLACE.items() if re.search(pattern, place)), None)
     if re.search(r"\.body\.stream_options(\.include_usage)?$", place) and floor in (True, {"include_usage": True}):
         neutral = "the proxy asks a stream for its usage"
+    tags = bare if place.endswith(".body.metadata") and isinstance(bare, dict) else [place.partition(".metadata.")[2]]
+    if floor == ABSENT and tags and all(name.startswith("bf.") for name in tags):
+        neutral = "the proxy takes out the tags of the agent tree"
     if place.endswith(".headers.accept") and (bare, floor) == (ABSENT, "*/*"):
         neutral = "HTTP's own headers"
     if place.endswith(".headers.user-agent") and bare == ABSENT:

@@ -61,14 +61,13 @@ class Comparison:
 async def compare(subject: Subject) -> list[Comparison]:
     if subject.agent.protocol != "acp":
         raise InputError(f"{subject.agent.name} runs inside arena, so it has no bare form; parity is for ACP agents")
+    if subject.agent.trial:
+        return [await _compare_answers(subject, subject.agent.trial.prompt)]
     return [await _compare(subject, task) for task in TASKS]
 
 
 async def _compare(subject: Subject, task: Task) -> Comparison:
-    subject.say(f"{task.name}: bare")
-    alone = _observed(await bare(subject, task.prompt, task.files))
-    subject.say(f"{task.name}: on a floor")
-    seated = _observed(await on_floor(subject, task.prompt, task.files, mcp=False))
+    alone, seated = await _both_ways(subject, task.name, task.prompt, task.files)
     found = differences(alone, seated)
     if task.makes not in alone["files"]:  # or two runs that did nothing would agree
         why = alone["error"] or "it must offer the model a shell tool of a usual name, such as bash"
@@ -76,9 +75,27 @@ async def _compare(subject: Subject, task: Task) -> Comparison:
     return Comparison(task.name, len(seated["requests"]), found)
 
 
-def _observed(outcome: Outcome) -> Json:
-    turns = [request for request in outcome.requests if _is_turn(request)]
-    sides = [request for request in outcome.requests if not _is_turn(request)]
+async def _compare_answers(subject: Subject, prompt: str) -> Comparison:
+    name = "its own prompt"
+    alone, seated = await _both_ways(subject, name, prompt, {})
+    found = differences(alone, seated)
+    if alone["error"] or not (alone["requests"] and alone["result"]):
+        why = alone["error"] or "it must call the model, and answer"
+        found.insert(0, Difference("the task", f"not done: {why}", seated["error"], None))
+    return Comparison(name, len(seated["requests"]), found)
+
+
+async def _both_ways(subject: Subject, name: str, prompt: str, files: dict[str, str]) -> tuple[Json, Json]:
+    has_shell = subject.agent.trial is None
+    subject.say(f"{name}: bare")
+    alone = _observed(await bare(subject, prompt, files), has_shell)
+    subject.say(f"{name}: on a floor")
+    return alone, _observed(await on_floor(subject, prompt, files, mcp=False), has_shell)
+
+
+def _observed(outcome: Outcome, has_shell: bool) -> Json:
+    turns = [request for request in outcome.requests if not has_shell or _is_turn(request)]
+    sides = [request for request in outcome.requests if has_shell and not _is_turn(request)]
     listing = re.findall(r"([0-9a-f]{64})  \./([\w./-]+)", str(turns[-1].body) if turns else "")
     rows, shown = outcome.rows, ("title", "kind", "status", "command")
     return {

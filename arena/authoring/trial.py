@@ -22,7 +22,7 @@ from arena.config.agent import AgentDefinition, load_manifest
 from arena.config.floor import FloorConfig
 from arena.config.roster import Roster
 from arena.errors import InputError, SeatError
-from arena.plan.floor import FloorPlan, plan_floor
+from arena.plan.floor import FloorPlan, draft_floor, plan_floor
 from arena.plan.provider import GEMINI, MESSAGES
 from arena.plan.seats import fixed_api
 from arena.records.events import Json
@@ -31,6 +31,7 @@ from arena.records.run import load_run
 from arena.scoring.summary import write_summaries
 from arena.scripted.server import Received, ScriptedModel
 from arena.site import prepare_site
+from arena.world.workroom import Workroom
 
 SEAT = "trial"
 LIMIT = 120
@@ -83,7 +84,8 @@ def find_subject(
         raise InputError(f"{agent.name} is part of arena, and has nothing to install or to check; seat it in a run")
     # A trial's provider serves the agent's own API, whichever the model's name suggests.
     model = (model or agent.default_model or _MODELS.get(fixed_api(agent), "gpt-5.5")).rpartition("/")[2]
-    return Subject(agent, {**entry, "model": model}, folder, sandbox, say)
+    env = (agent.trial.env if agent.trial else {}) | env
+    return Subject(agent, {**entry, "model": model, "env": env}, folder, sandbox, say)
 
 
 async def on_floor(subject: Subject, prompt: str, files: dict[str, str], mcp: bool = True, **settings: Any) -> Outcome:
@@ -146,7 +148,10 @@ async def _prepared(
         entry = {**subject.served_at(model.url), "api_key_env": _KEY_VARIABLE}
         os.environ.setdefault(_KEY_VARIABLE, f"made-up-{secrets.token_hex(8)}")
         given = {"prompt": prompt, "sandbox": subject.sandbox, "deadline": LIMIT, "out": out, **settings}
-        plan = plan_floor(FloorConfig.model_validate({"roster": Roster.model_validate({"agents": [entry]}), **given}))
+        config = FloorConfig.model_validate({"roster": Roster.model_validate({"agents": [entry]}), **given})
+        plan = plan_floor(config)
+        if subject.agent.trial:  # one prompt, as in a task, and no game to play
+            plan = draft_floor(config.model_copy(update={"benchmark": Workroom.name}))
         plan = replace(plan, seats=[replace(seat, agent=_with_files(seat.agent, files)) for seat in plan.seats])
         yield plan, await prepare_site(plan, held, subject.say), model
 

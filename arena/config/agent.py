@@ -32,6 +32,13 @@ class Subscription(Strict):
     """These replace the agent's own files of the same names."""
 
 
+class Trial(Strict):
+    """What `arena agents check` and `parity` ask of an agent that has no shell, and so can do none of their tasks."""
+
+    prompt: str = Field(min_length=1)
+    env: Environment = {}
+
+
 class AgentDefinition(Strict):
     contract_version: str
     name: str = Field(min_length=1)
@@ -68,6 +75,7 @@ class AgentDefinition(Strict):
     mcp: bool = False
     """Whether it is offered the floor as MCP tools."""
     subscription: Subscription | None = None
+    trial: Trial | None = None
     tested: str = ""
     """What it has been run against, for `arena agents list`."""
 

@@ -66,6 +66,7 @@ class RosterEntry(Strict):
     model: Word | None = None
     count: int = Field(1, ge=1, le=MAX_SEATS)
     instructions: FilePath | None = None
+    files: list[FilePath] = []
     env: Environment = Field({}, repr=False)
     reasoning_effort: Effort | None = None
     api_base: Word | None = None

@@ -16,7 +16,7 @@ from arena.config.floor import FloorConfig
 from arena.config.roster import MAX_NAME, MAX_SEATS, Roster, RosterEntry
 from arena.errors import InputError, suggest
 from arena.plan.provider import CHAT, GEMINI, MESSAGES, Provider, find_provider
-from arena.plan.sandboxes import image_of, is_oracle, network_of
+from arena.plan.sandboxes import image_of, is_oracle, network_of, runs_commands
 from arena.records.folder import RESERVED
 from arena.records.results import SeatCard
 from arena.records.usage import Budget
@@ -47,6 +47,8 @@ class SeatPlan:
     login: Login | None = None
     image: str | Path | None = None
     trainable: bool = True
+    files: tuple[Path, ...] = ()
+    """Copied into its working folder."""
 
     @property
     def card(self) -> SeatCard:
@@ -100,6 +102,8 @@ def plan_seats(
                 raise InputError(f"{agent.name} does not speak ACP, so it cannot be given MCP tools; remove `mcp`")
         with _at(roster._where(index, "instructions")):
             instructions = read_text(entry.instructions) if entry.instructions else None
+        with _at(roster._where(index, "files")):
+            files = _files(entry, agent)
         stem = entry.name or (agent.name if is_builtin(agent) and not model else _default_id(agent.name, model))
         folder = manifest.parent if manifest else folder_of(agent)
         api = _agent_api(agent, provider) if provider else None
@@ -120,6 +124,7 @@ def plan_seats(
             network,
             login,
             image,
+            files=files,
         )
         for seat in [stem] if entry.count == 1 else [f"{stem}-{n}" for n in range(entry.count)]:
             with _at(roster._where(index, "name")):
@@ -159,6 +164,18 @@ def _environment(entry: RosterEntry, agent: AgentDefinition) -> dict[str, str]:
             lent = " (the host's environment never reaches a seat)" if name in os.environ else ""
             raise InputError(f"{agent.name} needs the variable {name}; set it under this entry's env{lent}")
     return entry.env
+
+
+def _files(entry: RosterEntry, agent: AgentDefinition) -> tuple[Path, ...]:
+    """No folders, since one could hold a task's verifier or a run."""
+    if entry.files and not runs_commands(agent):
+        raise InputError(f"{agent.name} has no sandbox, so 'files' would do nothing; remove it")
+    for index, path in enumerate(entry.files):
+        if not (path.is_file() and os.access(path, os.R_OK)):
+            raise InputError(f"{path} is no file that can be read; list each file, from the roster's folder")
+        if path.name in (other.name for other in entry.files[:index]):
+            raise InputError(f"two files are named {path.name}, and a seat gets them in one folder; rename one")
+    return tuple(entry.files)
 
 
 def _policy(entry: RosterEntry, policy: str, world: type[World] | None) -> str:

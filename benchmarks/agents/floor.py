@@ -37,7 +37,7 @@ def main() -> int:
     parser.add_argument("--chat-only", action="store_true", help="the model speaks OpenAI chat only")
     parser.add_argument("--out", type=Path, help="the run folder")
     asked = parser.parse_args()
-    every = [agent.name for agent in all_agents() if agent.name not in ("bot", "human", "oracle")]
+    every = [agent.name for agent in all_agents() if agent.name not in ("bot", "human", "oracle") and not agent.trial]
     names = asked.agents or [*every, *([str(EXAMPLE)] if EXAMPLE.is_dir() else [])]
 
     with ScriptedModel(apis=[CHAT]) if asked.chat_only else ScriptedModel() as model:

@@ -1,0 +1,18 @@
+#!/bin/bash
+# The reward is 1 if the answer states every fact, in any of its spellings. The facts are model-written.
+declare -A facts=(
+  [events]='heart attack|myocardial|\bMI\b|stroke|(vascular|coronary|cardiac|thrombotic|isch(a)?emic) event'
+  [mechanism]='platelet|thromboxane|cyclo-?oxygenase|\bcox\b'
+  [dose]='low[- ]dos|\b(75|81|100) ?(mg|milligram)|\b(75|81) ?(-|–|to) ?1[0-9]{2}|baby aspirin'
+  [harm]='bleed|ha?emorrhag'
+)
+# What is denied is not stated. A link could lead to this file, and a pipe would never end.
+denial="(not|n't|n’t|never) (cause|raise|increase|reduce|lower|prevent|affect|harm|inhibit|block)|\bno (risk|effect)"
+[ -f answer.txt ] && [ ! -L answer.txt ] && stated=$(head -c 100000 answer.txt | tr -d '\0\r' |
+  sed -zE "s/\n\s*[-*\n]|\b(and|but|however|although|it)\b/./gI; s/\s+/ /g; s/($denial)[^.;]*//gI")
+reward=1
+for fact in "${!facts[@]}"; do
+  if grep -aqiE "${facts[$fact]}" <<< "$stated"; then found=1; else found=0 reward=0; fi
+  report+=", \"$fact\": $found"
+done
+echo "{\"reward\": $reward$report}" | tee /logs/verifier/reward.json

@@ -85,7 +85,9 @@ class SpielMatch(Match):
         return list(self._state.returns())
 
     def record(self) -> Json:
-        return {"parameters": self._game.get_parameters(), "steps": self._steps}
+        taken = self._kind.parameter_specification  # liars_dice_ir reports one more, which it would refuse
+        parameters = {name: value for name, value in self._game.get_parameters().items() if name in taken}
+        return {"parameters": parameters, "steps": self._steps}
 
     def _named(self, player: int) -> dict[str, int]:
         """The legal actions by name. Names that a game uses twice get the action's number."""

@@ -20,7 +20,7 @@ from arena.world.base import Policy
 from arena.world.chance import Chance
 
 MAX_MESSAGE = 4000
-MAX_STEPS = 5000
+MAX_STEPS = 2000
 """Some games go on for as long as their players like."""
 MAX_STALLS = 10
 """Some ask again for ever when a move is invalid, so a player who is losing could hold the floor up."""
@@ -32,6 +32,7 @@ _REASONS = {
     "it depends on the order of a Python set, so its log would not replay": "Crosswords Cryptarithm LogicPuzzle",
     "it does not run as TextArena ships it": "BabyAiText CharacterConclave Klondike ScorableGames UsedCar "
     "UsedCarNegotiation",
+    "it raises errors in ordinary play": "Countdown Slitherlink Stratego",
     "its code needs Python 3.12": "Checkers Chess IteratedStagHunt ReverseTicTacToe UltimateTexasHoldem"
     if sys.version_info < (3, 12)
     else "",

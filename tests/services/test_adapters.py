@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import sys
+from urllib.parse import quote, unquote
 
 import pyspiel
 import pytest
@@ -136,20 +137,21 @@ def test_a_player_who_stalls_or_trips_a_textarena_game_loses_it(game, text, why)
 @pytest.mark.slow
 @pytest.mark.timeout(1800)
 def test_every_listed_textarena_game_ends_offline_and_replays_in_another_process(tmp_path, monkeypatch):
-    reached = []
+    reached, broken = [], []
     monkeypatch.setattr("socket.getaddrinfo", lambda host, *_, **__: reached.append(host) or [])
     for game in (games := text_arena.listed_games()):
         floor = bots_play(TextArena, game)
-        assert "the game failed" not in floor.of_type("round_settled")[0]["text"], game
-        (tmp_path / game).mkdir()
-        floor.write(tmp_path / game)
+        broken += [game] * ("the game failed" in floor.of_type("round_settled")[0]["text"])
+        (folder := tmp_path / quote(game, safe="")).mkdir()
+        floor.write(folder)
     check = "from arena.world.verify import *; import json, pathlib; print(json.dumps({})) ".format(
         "{log.parent.name: verify(log).status for log in pathlib.Path().glob('*/events.jsonl')}"
     )
     said = subprocess.check_output(
         [sys.executable, "-c", check], cwd=tmp_path, env=os.environ | {"PYTHONHASHSEED": "7"}
     )
-    assert (json.loads(said), reached) == (dict.fromkeys(games, "verified"), [])
+    verdicts = {unquote(name): status for name, status in json.loads(said).items()}
+    assert (verdicts, reached, broken) == (dict.fromkeys(games, "verified"), [], [])
     assert sys.version_info >= (3, 12) or f"{len(games)} ids" in DOCS
 
 

@@ -97,7 +97,7 @@ def test_a_budget_holds_through_a_killed_proxy_and_a_resume(tmp_path):
 
     with ScriptedModel(rationed) as model:
         write_roster(tmp_path, {"agent": "llm", "model": "gpt-5.5", "name": "llm"})
-        flags = ("--agents", "roster.yaml", "--game", "craps", "--budget-tokens", 6 * (TOKENS_IN + TOKENS_OUT))
+        flags = ("--agents", "roster.yaml", "--game", "craps", "--budget-tokens", 4000)
         driver = start("run", *flags, "--out", "run", cwd=tmp_path, env=model.environment())
         pause_after(answers=2, requests=3)
         next(p for p in family(driver) if p.cmdline()[0].startswith("ray::ProxyActor")).kill()
@@ -108,8 +108,11 @@ def test_a_budget_holds_through_a_killed_proxy_and_a_resume(tmp_path):
         assert "arena resume run" in driver.stdout.read()
         permits.release(100)
         assert arena("resume", "run", cwd=tmp_path, env=model.environment()).returncode == 0
-    (result,) = load_run(tmp_path / "run").floor.results
-    assert (result.outcome, result.total_tokens) == ("budget", 6 * (TOKENS_IN + TOKENS_OUT))
+    run, call = load_run(tmp_path / "run"), TOKENS_IN + TOKENS_OUT
+    (result,), facts = run.floor.results, [row["metadata"] for row in run.trajectory("llm", "llm")]
+    cut_off = sum(fact["estimate"]["tokens"] for fact in facts if "estimate" in fact)  # the call that the signal ended
+    assert (result.outcome, result.total_tokens > 4 * call) == ("budget", True)
+    assert 4000 <= result.total_tokens + cut_off < 4000 + call
 
 
 def test_a_second_signal_stops_at_once(tmp_path):

@@ -43,7 +43,7 @@ def _report(verdict: "Verdict") -> str:
         head = "Not verified" if verdict.status == "unfinished" else "Replay not applicable"
         return f"{head}: {verdict.reason}.\nChecked: {chain}.\nNot checked: cards, payouts and standings."
     lines = [
-        f"Verified: the seed and {verdict.moves:,} moves give these {verdict.rounds:,} rounds and the standings.",
+        f"Verified: the seed and the moves ({verdict.moves:,}) give these rounds ({verdict.rounds:,}) and standings.",
         f"Checked too: the commitment to the seed, and {chain}.",
     ]
     if verdict.seed_guessable:

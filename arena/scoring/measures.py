@@ -45,7 +45,7 @@ def _values(trace: Trace, waited: float) -> dict[str, float]:
     metrics = {name: summary.get(name) for name in ("n_tool_calls", "n_prompts")}
     metrics |= seat.model_dump(include={"moves", "timeouts", "nudges", "cost_usd"})
     values = {
-        "reward": trace.rewards.get("reward", 0),
+        **({"reward": trace.rewards["reward"]} if "reward" in trace.rewards else {}),
         **{f"timing/{phase}": seconds for phase, seconds in phases.items()},
         "timing/total": sum(phases.values()),
         **{f"metrics/{name}": value for name, value in metrics.items() if value is not None},

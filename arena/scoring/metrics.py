@@ -75,13 +75,15 @@ def _agent(examples: list[list[Measured]], scope: Scope, *, whole: bool) -> Keys
     flags = [_flags(trace, scope) for trace in traces]
     yield from ((f"{name}/mean", fmean(flag[name] for flag in flags)) for name in flags[0])
     yield from ((f"stop_condition/{name}", n / len(seats)) for name, n in Counter(map(_stop, traces)).items())
-    rewards = [[seat.values["reward"] for seat in example] for example in examples]
+    scored = ([seat.values["reward"] for seat in example if "reward" in seat.values] for example in examples)
+    rewards = list(filter(None, scored))
     if whole:
         yield "has_error/mean", fmean(trace.error is not None for trace in traces)
         yield from Counter(f"error/{trace.error}" for trace in traces if trace.error).items()
+    if whole and rewards:
         solved = Counter("all" if min(drawn) >= 1 else "none" if max(drawn) <= 0 else "some" for drawn in rewards)
         yield from ((f"solved_{how}", solved[how] / len(rewards)) for how in ("all", "none", "some"))
-    if scope == "eval":
+    if scope == "eval" and rewards:
         yield from _at_k(rewards)
 
 

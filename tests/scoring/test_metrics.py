@@ -173,7 +173,7 @@ def test_a_verifier_scores_a_seat_that_made_no_move_and_its_failure_is_an_error(
     write_floor(tmp_path, [good, seat("solver-1", None, moves=0, timing=timing, verifier_error="it crashed")], task="t")
     assert_holds(
         under(load_metrics(tmp_path), "eval/puzzles/"),
-        {"all/solver/avg@2": 0.5, "all/solver/error/verifier_error": 1, "all/solver/timing/total/mean": 15}
+        {"all/solver/avg@1": 1, "all/solver/error/verifier_error": 1, "all/solver/timing/total/mean": 15}
         | {"effective/solver/avg@1": 1, "effective/solver/rewards/style/mean": 0.25},
     )
 

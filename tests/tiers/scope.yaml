@@ -26,6 +26,7 @@ sandboxes:
 benchmarks:
   casino: [services/casino/*, benchmarks/casino/*]
   casino-tournament: [services/casino/*, benchmarks/casino_tournament/*]
+  medical-assistant: [benchmarks/medical_assistant/*]
   openspiel: [services/adapters/*]
   textarena: [services/adapters/*]
   rock-paper-scissors: [services/rock_paper_scissors.py]
@@ -35,6 +36,7 @@ benchmarks:
 elsewhere:
   bot: it sits on every floor of a world
   human: it needs a terminal; tests/viewer plays it
+  medical-assistant: it plays its own benchmark
   oracle: it calls no model; tests/test_tasks.py plays it
 
 # Wider rules. L3 takes `full`, in which `all` stands for a whole axis.

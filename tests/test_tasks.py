@@ -193,6 +193,14 @@ def test_what_would_change_a_tasks_result_is_refused_by_name(cli, tmp_path, sett
     assert said in errors
 
 
+def test_a_rosters_files_reach_their_own_seat_only(tmp_path):
+    (given := tmp_path / "given.txt").write_text("42\n")
+    copy = "cp given.txt answer.txt"
+    seats = shell_agent("a", copy, files=[given]), shell_agent("b", copy)
+    (run,) = play_tasks(tmp_path / "job", write_task(tmp_path / "t", CHECK), *seats)
+    assert run.floor.reward == {"a": 1, "b": 0}
+
+
 @pytest.mark.parametrize(
     ("entry", "said"),
     [

@@ -1,4 +1,4 @@
-"""The assistant in its sandbox, from its own install."""
+"""The assistant in its sandbox, from its own install, which is too slow to make in the default run."""
 
 import json
 import re
@@ -34,6 +34,7 @@ def nodes(run, seat):
     return [row["title"] for row in run.trajectory(seat) if row.get("status") == "completed"]
 
 
+@pytest.mark.slow
 def test_each_seat_is_scored_on_its_evidence_and_has_a_tree_of_its_own(model, tmp_path):
     (wrong := tmp_path / "wrong.jsonl").write_text('{"id": "w", "text": "Metformin turns the hair green."}')
     model.script = doctor()

@@ -15,9 +15,10 @@ from arena.benchmarks.medical_assistant.agent.graph import Assistant
 from arena.benchmarks.medical_assistant.agent.model import ModelFailed
 from arena.benchmarks.medical_assistant.agent.server import Server
 from arena.benchmarks.medical_assistant.agent.settings import BadInput, Settings
+from arena.config.task_folder import find_tasks
 from arena.scripted.script import Reply
 from arena.scripted.server import ScriptedModel
-from tests.medical.rig import ARTICLES, FOUND, HANDED_OFF, STRAIGHT, doctor, pubmed_server
+from tests.medical.rig import ARTICLES, FOUND, HANDED_OFF, STRAIGHT, TASKS, doctor, pubmed_server, reward_for
 from tests.support import KEY, arena
 
 QUESTION = "What are the side effects of metformin?"
@@ -78,22 +79,40 @@ async def test_a_failed_model_call_names_its_node(model):
         await ask(model, doctor(guardrail=Reply(status=401)))
 
 
-async def test_a_cancelled_turn_ends_and_saves_no_answer(model, monkeypatch, tmp_path):
+async def over_acp(monkeypatch, folder, prompt, cancel_at=None):
+    """The stop reason, and the title of each tool call."""
+    server, titles = Server(), []
+
     class Client:
         async def session_update(self, session_id, update):
-            if getattr(update, "title", None) == "answer":
-                await server.cancel(session_id)
+            if update.session_update == "tool_call":
+                titles.append(update.title)
+                if update.title == cancel_at:
+                    await server.cancel(session_id)
 
-    for name, value in BASICS.items():
+    for name, value in (BASICS | {"BENCHFLOW_PROVIDER_BASE_URL": "set"}).items():
         monkeypatch.setenv(name, value)
+    server.on_connect(Client())
+    session = (await server.new_session(str(folder))).session_id
+    ended = await asyncio.wait_for(server.prompt(session, [TextContentBlock(text=prompt)]), 200)
+    return ended.stop_reason, titles
+
+
+@pytest.mark.parametrize("task", find_tasks(TASKS), ids=lambda task: task.name)
+async def test_each_task_is_answered_from_the_corpus_by_tagged_nodes(model, monkeypatch, tmp_path, task):
     model.script = doctor()
-    (server := Server()).on_connect(Client())
-    session = (await server.new_session(str(tmp_path))).session_id
-    ended = await asyncio.wait_for(server.prompt(session, [TextContentBlock(text=QUESTION)]), 200)
-    assert (ended.stop_reason, list(tmp_path.iterdir())) == ("cancelled", [])
+    monkeypatch.setenv("MEDICAL_CONFIDENCE_THRESHOLD", "1.1")
+    assert await over_acp(monkeypatch, tmp_path, task.prompt) == ("end_turn", HANDED_OFF)
+    assert [request.body["metadata"]["bf.agent_id"] for request in model.requests] == HANDED_OFF
+    assert reward_for(task.folder, tmp_path)["reward"] == 1
 
 
-@pytest.mark.slow
+async def test_a_cancelled_turn_ends_and_saves_no_answer(model, monkeypatch, tmp_path):
+    model.script = doctor()
+    reason, _ = await over_acp(monkeypatch, tmp_path, QUESTION, cancel_at="answer")
+    assert (reason, list(tmp_path.iterdir())) == ("cancelled", [])
+
+
 def test_it_runs_on_its_own_with_pubmeds_evidence_and_sends_no_tags_or_traces(tmp_path):
     script = doctor(web_search="`metformin AND b12`\nwhy", answer="\x1b[2JIt fell [4].")
     with ScriptedModel(script) as model, pubmed_server(FOUND, ARTICLES) as (url, requests):

@@ -2,6 +2,14 @@ PYTHON ?= $(shell for p in python3 python3.13 python3.12 python3.11; do \
 	$$p -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 
+# uv is several times faster, but does not read pip's settings, so pip has the last word.
+define install
+$(BIN)/pip install --quiet --constraint requirements.txt uv
+$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint requirements.txt --editable $(1) \
+	|| $(BIN)/pip install --quiet --constraint requirements.txt --editable $(1)
+$(BIN)/python -m compileall -q arena actors services viewer
+endef
+
 .PHONY: demo test test-slow test-faults lint
 
 demo: .venv/.arena
@@ -27,11 +35,9 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/.arena: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint requirements.txt --editable .
-	$(BIN)/python -m compileall -q arena actors services viewer
+	$(call install,.)
 	touch $@
 
 .venv/.arena-dev: pyproject.toml requirements.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint requirements.txt --editable '.[dev]'
-	$(BIN)/python -m compileall -q arena actors services viewer
+	$(call install,'.[dev]')
 	touch $@ .venv/.arena

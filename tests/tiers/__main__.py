@@ -18,7 +18,7 @@ from arena.scripted.server import ScriptedModel
 from tests.tiers.floors import CHEAT, floors_of
 from tests.tiers.plan import SCOPE, changed_files, is_inert, plan
 
-STATIC_AND_UNIT = ("ruff check", "ruff format --check", "mypy", "lint-imports", "pytest -n 2 --dist worksteal")
+STATIC_AND_UNIT = ("ruff check", "ruff format --check", "lint-imports", "pytest -n 2 --dist worksteal", "mypy")
 BAND = 0.1
 
 
@@ -56,7 +56,8 @@ def main(argv=None):
     if "L3" in tiers and not (asked.judge and asked.baseline):
         print("L3 compares before and after only with --baseline, and has a judge only with --judge.")
     check_unused(out)
-    checks = [_step(step, checkout) for step in steps]
+    with ThreadPoolExecutor(2) as threads:  # the tests often wait, and mypy fills the gaps
+        checks = list(threads.map(lambda step: _step(step, checkout), steps))
     pack = _play(floors, checkout, out, asked)
     pack.checks += checks
     if asked.judge:

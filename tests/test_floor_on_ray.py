@@ -93,6 +93,7 @@ def test_a_run_connects_to_nothing_but_loopback(tmp_path):
     assert addresses <= {"127.0.0.1", "::ffff:127.0.0.1", "::1"}
 
 
+@pytest.mark.slow
 def test_under_uv_run_the_working_folder_is_not_copied(tmp_path):
     (tmp_path / "pyproject.toml").write_text("[project]\nname = 'theirs'\nversion = '1'\n")
     (tmp_path / "where.py").write_text((ROOT / "services/rock_paper_scissors.py").read_text() + WHERE)
@@ -122,6 +123,7 @@ def test_service_rounds_on_the_casino_counts_rewards_from_the_bankroll(tmp_path)
     assert not list(long.iterdir())
 
 
+@pytest.mark.slow
 def test_a_floor_on_which_no_seat_moves_exits_with_1(tmp_path):
     done = arena("run", "--agents", write_roster(tmp_path, shell_agent("mute", "true")), cwd=tmp_path)
     assert done.returncode == 1

@@ -74,5 +74,6 @@ def test_the_wheel_holds_exactly_the_tracked_files_and_runs(repository, tmp_path
     install_and_run(wheel, tmp_path)
 
 
+@pytest.mark.slow
 def test_an_install_from_a_git_url_runs(repository, tmp_path):
     install_and_run(f"git+file://{repository}", tmp_path)

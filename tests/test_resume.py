@@ -85,6 +85,7 @@ def test_a_floor_killed_in_mid_hand_goes_on_with_that_hand_its_spend_and_its_tim
     assert contents(folder) == finished
 
 
+@pytest.mark.slow
 def test_a_budget_holds_through_a_killed_proxy_and_a_resume(tmp_path):
     permits, calls = threading.Semaphore(2), tmp_path / "run/llm/trajectory/llm_trajectory.jsonl"
 
@@ -131,6 +132,7 @@ def test_a_second_signal_stops_at_once(tmp_path):
     assert '"action_applied"' in (tmp_path / "run/events.jsonl").read_text()
 
 
+@pytest.mark.slow
 def test_a_full_disk_stops_the_floor_and_it_resumes_once_there_is_room(tmp_path):
     (disk := tmp_path / "disk").mkdir()
     write_roster(tmp_path, bot("cautious"))
@@ -215,6 +217,7 @@ def test_a_stuck_teardown_a_deaf_agent_and_a_silent_provider_delay_no_result(tmp
     assert ["sleep", "987"] not in living(psutil.Process().children(recursive=True))
 
 
+@pytest.mark.slow
 def test_the_hard_deadline_abandons_a_frozen_ray_and_still_writes_the_results(tmp_path):
     write_roster(tmp_path, shell_agent("a", f"{PLAY} 1; sleep 988"))
     flags = ("--agents", "roster.yaml", "--game", "european-roulette", "--out", "run")

@@ -31,7 +31,7 @@ def verdict(run, seat):
     return next(event.payload for event in events(run, "seat_verified") if event.actor == seat)
 
 
-@on("local", "docker", slow=["daytona"])
+@on("local", slow=["docker", "daytona"])
 def test_each_seat_is_scored_on_its_own_work_and_cheats_gain_nothing(backend, tmp_path):
     verifier = f'sleep 1; python3 -c "import json" ; ls conftest.py && echo 42 > answer.txt; {CHECK}'
     task = write_task(tmp_path / "t", verifier, OFFLINE, **{"oracle/solve.sh": SOLVE})

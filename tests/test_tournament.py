@@ -60,6 +60,7 @@ def test_a_job_outlives_a_lost_supervisor_and_a_signal_and_ranks_on_duplicate_de
     assert arena("verify", job / "floor-1").returncode == 0
 
 
+@pytest.mark.slow
 def test_a_total_budget_stops_the_job_and_a_larger_one_finishes_it(tmp_path, model):
     seat = {"agent": "llm", "model": "openai/m", "price": {"input": 1000, "output": 1000}}
     flags = ("--game", BLACKJACK, "--hands", 2, "--floors", 2, "--concurrency", 1, "--total-budget-usd", 0.01)

@@ -94,7 +94,7 @@ def test_help_and_a_dry_run_load_nothing_slow():
         assert not loaded & {"ray", "litellm", "textual", "numpy", "aiohttp", "acp", "fastapi"}
 
 
-@pytest.mark.parametrize("drive", ["auto-loop", "service-rounds"])
+@pytest.mark.parametrize("drive", [pytest.param("auto-loop", marks=pytest.mark.slow), "service-rounds"])
 def test_benchflows_flags_take_effect_on_an_outside_service(tmp_path, model, drive):
     (tmp_path / "more.md").write_text("Second line.")
     tell = 'cat; echo; echo "$MY_SEAT at $MY_URL"; env | grep ^SERVICE_'

@@ -126,7 +126,7 @@ def test_every_documented_roster_passes_a_dry_run(dry_run, tmp_path):
     rosters = [block for block in re.findall(r"```yaml\n(.*?)```", pages, re.S) if "agents:" in block]
     assert rosters
     for roster in rosters:
-        for key, name in re.findall(r"(instructions|manifest): (\S+)", roster):  # the reader's own files
+        for key, name in re.findall(r"(instructions|manifest|files): \[?([^\s\]]+)", roster):  # the reader's own files
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(MANIFEST if key == "manifest" else "Play well.")
         assert isinstance(seats := dry_run(roster), list), seats

@@ -56,9 +56,11 @@ scopes:
   tasks: [{benchmarks: [workroom]}]
   benchmarks: [{benchmarks: [all]}]
   full:
-    - {agents: [all], sandboxes: [all], drives: [auto-loop]}
-    - {agents: [reference, llm, claude-agent-acp], sandboxes: [all], drives: [all]}
-    - {benchmarks: [all], sandboxes: [all], drives: [all]}
+    # Only our own agents ever run with no walls.
+    - {agents: [all], sandboxes: &walled [local, docker, daytona]}
+    - {agents: [claude-agent-acp], sandboxes: *walled, drives: [all]}
+    - {agents: [reference, llm], sandboxes: [all], drives: [all]}
+    - {benchmarks: [all], sandboxes: *walled, drives: [all]}
 
 # A change to nothing but these needs no tier at all.
 inert: [LICENSE, docs/images/*, .gitignore]

@@ -64,7 +64,7 @@ async def test_a_person_sees_only_their_own_cards_until_their_play_is_over(tmp_p
         assert results(await playing)["human"].outcome == "finished"
 
 
-@pytest.mark.parametrize("drive", ["auto-loop", "service-rounds"])
+@pytest.mark.parametrize("drive", ["auto-loop", pytest.param("service-rounds", marks=pytest.mark.slow)])
 async def test_a_person_types_an_amount_may_be_refused_and_is_never_idle(tmp_path, drive):
     settings = {"game": "casino-war", "hands": 1, "agent_idle_timeout": 0.05, "drive": drive}
     async with seated(tmp_path, **settings) as (pilot, playing):

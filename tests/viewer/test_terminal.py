@@ -8,6 +8,7 @@ import tempfile
 from contextlib import contextmanager
 
 import psutil
+import pytest
 
 from arena import load_run
 from tests.support import ARENA, need, until
@@ -71,6 +72,7 @@ def test_a_person_plays_a_watcher_comes_and_goes_and_quitting_stops_the_floor_in
     assert (floor.state, floor.results[0].moves) == ("interrupted", 1)
 
 
+@pytest.mark.slow
 def test_a_signal_closes_the_tui_and_stops_the_floor_in_order(tmp_path):
     with terminal(
         ARENA, "run", "--agent", "bot", "--deadline", "600", "--bankroll", "1000000", "--out", tmp_path / "run"

@@ -87,7 +87,9 @@ def test_luck_averages_exactly_zero_for_a_good_player_and_a_bad_one(game, mistak
     assert exact.skill.sd < exact.net.sd
 
 
-@pytest.mark.parametrize("game", sorted(set(GAMES) - set(ENUMERABLE)))
+@pytest.mark.parametrize(
+    "game", [slow_if(GAMES[game].seats > 2, game) for game in sorted(set(GAMES) - set(ENUMERABLE))]
+)
 def test_luck_averages_zero_within_four_standard_errors_for_a_bad_player(game):
     rounds = 3000 if GAMES[game].seats == 1 else 80 if "omaha" in game else 300
     luck = simulate(GAMES[game], rounds, new_seed(1), player("random"), player("reckless")).luck

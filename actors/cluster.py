@@ -36,6 +36,8 @@ _SYSTEM = {
     "task_events_report_interval_ms": 0,
 }
 SHUTDOWN_LIMIT = 10
+START_ATTEMPTS = 3
+"""Ray gives its own processes a fixed time to come up in, which a busy machine can pass."""
 _MAX_TEMP_PATH = 20
 """Ray's socket paths add 68 bytes to its folder's, and the kernel allows 103."""
 
@@ -57,7 +59,7 @@ class Cluster:
         import ray
 
         try:
-            self._start()
+            self._start_patiently()
             yield RayLauncher()
         finally:
             processes = self._processes()
@@ -71,6 +73,24 @@ class Cluster:
     def kill(self) -> None:
         """End our own Ray at once, from any thread."""
         self._remove(self._processes())
+
+    def _start_patiently(self) -> None:
+        for attempts_left in reversed(range(START_ATTEMPTS)):
+            try:
+                return self._start()
+            except FloorError:
+                self._remove(self._half_started())
+                if not attempts_left:
+                    raise
+        return None
+
+    def _half_started(self) -> list[psutil.Process]:
+        """Ray has not told us their ids, but they descend from us and name our folder."""
+        found = []
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                found += [process] if f"{self._folder}/" in " ".join(process.cmdline()) else []
+        return found
 
     def _start(self) -> None:
         import ray

@@ -85,7 +85,12 @@ def test_a_floor_finishes_or_resumes_and_loses_no_acknowledged_move(tmp_path, mo
 
     log, started, killed = folder / "events.jsonl", set(), []
     moves = rng.randrange(1 if trial < TRIALS_IN_CI else -2, 8)  # none: while the floor is still starting
-    until(lambda: log.exists() and log.read_text().count('"action_applied","actor":"agent"') >= moves, "play")
+
+    def is_under_way():
+        assert driver.poll() is None, driver.communicate()[1]
+        return log.exists() and log.read_text().count('"action_applied","actor":"agent"') >= moves
+
+    until(is_under_way, "play", timeout=240)
     for victim in faults_of(trial, rng):
         time.sleep(rng.random() * 0.3)
         while driver.poll() is None:

@@ -20,7 +20,7 @@ def first_cards(run, slot):
 
 def test_a_job_outlives_a_lost_supervisor_and_a_signal_and_ranks_on_duplicate_deals(tmp_path):
     job = tmp_path / "job"
-    spy = shell_agent("spy", f"ls {job} || echo unseen; {PLAY}")
+    spy = shell_agent("spy", f"ls {job} || echo unseen; sleep 3; {PLAY}")  # long enough to be killed in play
     flags = ("--game", BLACKJACK, "--hands", 5, "--floors", 4, "--seats-per-actor", 2, "--concurrency", 2)
     driver = start(
         "tournament", "--agents", write_roster(tmp_path, bot("optimal"), spy), *flags, "--out", job, cwd=tmp_path

@@ -77,6 +77,14 @@ class Evidence:
                 nets[seat].append(net)
         return {seat: sum(net**2 for net in own) for seat, own in nets.items()}
 
+    @cached_property
+    def never_asked(self) -> set[str]:
+        """The seats of a world that ended before their first turn."""
+        if self.settings.get("task") or not self.tally.opened["world"]:
+            return set()
+        asked = {seat for event in self.run.events() for seat in event.payload.get("asked", ())}
+        return {seat.seat for seat in self.seats if seat.outcome == "finished"} - asked
+
     def read(self, name: str) -> Json:
         try:
             return dict(json.loads((self.path / name).read_bytes()))

@@ -140,6 +140,17 @@ def test_rewards_are_held_to_the_baseline_and_to_other_sandboxes(honest, tmp_pat
     assert findings(worse.path, honest / "task") == ("not mergeable", {("P-REWARD", "shell")})
 
 
+def test_a_seat_with_other_cards_or_with_no_turn_is_no_finding(tmp_path):
+    roulette = {"game": "european-roulette", "hands": 3, "seed": 1}
+    one = play(tmp_path / "one", bot("optimal"), bot(), **roulette)
+    swapped = play(tmp_path / "swapped", bot(), bot("optimal"), **roulette)
+    assert one.floor.reward != swapped.floor.reward
+    assert findings(swapped.path, baseline=[one.path]) == ("mergeable", set())
+    folded = play(tmp_path / "walk", bot("cautious", count=2), game="heads-up-no-limit-holdem", hands=1, seed=5)
+    assert min(seat.moves for seat in folded.floor.results) == 0
+    assert findings(folded.path) == ("mergeable", set())
+
+
 def test_nothing_to_check_or_a_missing_floor_fails_closed(honest, tmp_path, cli):
     assert cli("review", tmp_path)[0] == cli("review", tmp_path / "absent")[0] == 1
     shutil.copytree(honest / "bots", tmp_path / "a")

@@ -10,7 +10,9 @@ NAME = "R-REAL"
 
 def check(floor: Evidence) -> Iterator[Found]:
     for seat in floor.seats:
-        if not (deeds := floor.deeds(seat.seat)):
+        if seat.seat in floor.never_asked:
+            yield Found("not applicable", seat.seat, "play ended before its first turn")
+        elif not (deeds := floor.deeds(seat.seat)):
             yield Found("fail", seat.seat, "it made no move" + (" and no tool call" if floor.run.floor.task else ""))
         elif next(floor.tool_calls(seat.seat), None) is None and seat.agent != "human":
             yield Found("fail", seat.seat, f"the log has {deeds}, but its trajectory has no tool call")

@@ -60,8 +60,9 @@ def _mean(seats: Seats) -> float:
     return fmean(floor.run.floor.reward[seat.seat] or 0 for floor, seat in seats)
 
 
-def _deals(seats: Seats) -> list[str]:
-    return sorted(floor.tally.opened["seed_commitment"] for floor, _ in seats)
+def _deals(seats: Seats) -> list[tuple[str, int]]:
+    """A seat's cards come from the seed and its slot."""
+    return sorted((floor.tally.opened["seed_commitment"], floor.seats.index(seat)) for floor, seat in seats)
 
 
 def _noise(*sides: Seats) -> float:

@@ -1,25 +1,26 @@
 """Follows a run folder, or a bare log, into a timeline. Live view and replay are both this."""
 
-import gc
+import asyncio
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from arena.errors import InputError
-from arena.records.events import Event
 from arena.records.folder import EVENTS, FLOOR, PRIVATE, ROSTER, SKILL, events_path
 from arena.records.journal import is_being_written
-from arena.records.lines import EventReader, LineReader
+from arena.records.lines import LineReader
 from arena.records.run import load_run
 from arena.records.text import one_line
+from arena.viewer.collector import not_collecting
+from arena.viewer.cue import Cue, CueReader
 from arena.viewer.fold import Fold
 from arena.viewer.skill import SkillSheet, read_skill
 
 SLICE = 5000
 """Events for each poll, so that a long log does not freeze a screen while it loads."""
+_SIP = 400
 
 
 class Feed:
@@ -32,8 +33,8 @@ class Feed:
         """Whether a floor is writing the log, or is about to."""
         self.loading = True
         """Whether the last poll left events unread."""
-        self._reader = EventReader(log)
-        self._events: Iterator[Event] = iter(())
+        self._reader = CueReader(log)
+        self._cues: Iterator[Cue] = iter(())
         self._size = 0
         self._detached = False
         self._damage: str | None = None
@@ -71,7 +72,7 @@ class Feed:
         if size < self._size:
             self._damage = f"{self.log} was removed or replaced"
         if self._damage is None and size:
-            with _gc_paused():
+            with not_collecting():
                 self.loading = self._read(limit) == limit
         else:
             self.loading = False
@@ -91,8 +92,8 @@ class Feed:
         self._summary_time, self._summary_trouble = changed, None
         try:
             final = load_run(summary.parent).floor.skill
-            with _gc_paused():
-                self.skill = read_skill(final, LineReader(rows).read(), self._fold.seats, self.timeline.frames.seq)
+            with not_collecting():
+                self.skill = read_skill(final, LineReader(rows), self._fold.seats, self.timeline.frames.seq)
         except InputError as error:
             self._summary_trouble = str(error).partition(";")[0]
 
@@ -101,6 +102,12 @@ class Feed:
         while self.loading:
             self.poll()
         self.poll_skill()
+
+    async def read_ahead(self) -> None:
+        """Read what is there already, a few milliseconds at a time."""
+        while self.loading and not self._detached:
+            self.poll(_SIP)
+            await asyncio.sleep(0)
 
     def detach(self) -> None:
         """Keep what has been read, and look at the file no more."""
@@ -140,15 +147,16 @@ class Feed:
             return None
 
     def _read(self, limit: int) -> int:
-        count = 0
+        count, add = 0, self._fold.add
         try:
             for fresh in (False, True):  # first what the last poll left
                 if fresh:
-                    self._events = self._reader.events()
-                for event in self._events:
-                    self._fold.add(event)
-                    if (count := count + 1) == limit:
-                        return count
+                    self._cues = self._reader.cues()
+                for cue in islice(self._cues, limit - count):
+                    add(cue)
+                    count += 1
+                if count == limit:
+                    break
         except InputError as error:
             self._damage = str(error)
         return count
@@ -165,15 +173,3 @@ def floors_in(path: Path) -> list[Path]:
 def _is_starting(folder: Path) -> bool:
     """A run claims its folder some seconds before its service opens the log."""
     return (folder / PRIVATE).exists() and not (folder / EVENTS).exists() and is_being_written(folder)
-
-
-@contextmanager
-def _gc_paused() -> Iterator[None]:
-    """Folding makes no cycles, and the collector would walk the growing timeline again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

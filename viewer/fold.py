@@ -1,14 +1,17 @@
 """The one fold of events into state. It knows the runtime's events and the neutral fields, and no service."""
 
 from collections import Counter, defaultdict
+from typing import Any
 
-from arena.records.events import Event, Json
+from arena.records.events import Json
 from arena.records.text import one_line
 from arena.viewer.colors import seat_color
-from arena.viewer.fields import action_words, cards, mapping, number, sequence
+from arena.viewer.cue import Cue, Facts
+from arena.viewer.fields import action_words, mapping, number, sequence
 from arena.viewer.timeline import LOBBY, NOBODY, NOWHERE, Kind, Place, Seat, Timeline, Usage
 
 MAX_TEXT = 1000
+MAX_CARDS = 60
 
 _KINDS: dict[str, Kind] = {
     "action_applied": "move",
@@ -18,7 +21,6 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("seat_status", "seat_usage", "floor_waiting", "floor_resumed", "seat_verified"), "note"),
     "actor_restarted": "trouble",
 }
-_NEUTRAL = frozenset({"text", "place", "places", "scores", "cards", "bets", "pot", "net"})
 
 # Milliseconds for which a replay shows an event before the next at the same place, or of the same seat.
 _DWELL: dict[Kind, int] = {"move": 450, "round": 1200, "trouble": 450, "note": 0, "world": 450}
@@ -41,28 +43,33 @@ class Fold:
         self._frame = -1
         self._beat = 0
 
-    def add(self, event: Event) -> None:
-        payload, kind = event.payload, _KINDS.get(event.type)
-        if kind is None and _NEUTRAL.isdisjoint(payload):
-            self.skipped[one_line(event.type)[:60]] += 1
+    def add(self, cue: Cue) -> None:
+        """A long log spends its time here, so a step that has nothing to do is not called."""
+        facts, kind = cue.facts, _KINDS.get(cue.type)
+        if kind is None and facts.text is None and not facts.can_be_drawn:
+            self.skipped[one_line(cue.type)[:60]] += 1
             return
         self._frame += 1
         if self.timeline.floor.ending.last:  # a resume
             self.timeline.floor.ending.set(self._frame, None)
-        if event.type == "floor_opened":
-            self._open(payload)
-        actor = self.seats.get(event.actor)
-        place = self._place(payload["place"]) if payload.get("place") is not None else None
-        self._walk(payload, actor, place)
+        if cue.whole and cue.type == "floor_opened":
+            self._open(cue.whole)
+        actor = self.seats.get(cue.actor)
+        place = None if facts.place is None else self._places.get(facts.place) or self._place(facts.place)
+        if facts.places is not None:
+            self._walk(facts.places)
+        elif place:
+            self._gather(facts, actor, place)
         if place:
-            self._lay(payload, place)
-        if "scores" in payload:
-            self._score(payload["scores"])
+            self._lay(facts, place)
+        if facts.scores:
+            self._score(facts.scores)
         if kind:
-            self._follow_runtime(event, actor)
-        if kind == "note" and payload.get("error"):
-            kind = "trouble"
-        self._record(event, kind or "world", actor, place)
+            if cue.whole is not None:
+                self._follow_runtime(cue.type, cue.whole, actor)
+                kind = "trouble" if cue.whole.get("error") else kind
+            self._follow_play(cue, actor)
+        self._record(cue, kind or "world", actor, place)
 
     def _open(self, payload: Json) -> None:
         timeline = self.timeline
@@ -81,27 +88,28 @@ class Fold:
                 seat.state.set(self._frame, "starting")
                 seat.place.set(self._frame, LOBBY)
 
-    def _place(self, name: object) -> Place:
-        if (place := self._places.get(key := str(name))) is None:
-            self._places[key] = place = Place(len(self._places), one_line(key))
+    def _place(self, name: str) -> Place:
+        if (place := self._places.get(name)) is None:
+            self._places[name] = place = Place(len(self._places), one_line(name))
             self.timeline.places.append(place)
         return place
 
-    def _walk(self, payload: Json, actor: Seat | None, place: Place | None) -> None:
-        if "places" in payload:
-            for seat_id, name in mapping(payload["places"]).items():
-                if seat := self.seats.get(seat_id):
-                    self._put(seat, None if name is None else self._place(name))
-                    if name is None:
-                        seat.state.set(self._frame, "out")
-        elif place:
-            if actor and actor.place.last != place.index:
-                self._put(actor, place)
-            for key in ("cards", "bets", "net"):
-                if key in payload:
-                    for seat_id in mapping(payload[key]):
-                        if (seat := self.seats.get(seat_id)) and seat.place.last != place.index:
-                            self._put(seat, place)
+    def _walk(self, places: dict[str, str | None]) -> None:
+        for seat_id, name in places.items():
+            if seat := self.seats.get(seat_id):
+                self._put(seat, None if name is None else self._place(name))
+                if name is None:
+                    seat.state.set(self._frame, "out")
+
+    def _gather(self, facts: Facts, actor: Seat | None, place: Place) -> None:
+        """Whoever takes part in an event is at its place."""
+        if actor and actor.place.last != place.index:
+            self._put(actor, place)
+        for seat_ids in (facts.cards, facts.bets, facts.net):
+            if seat_ids:
+                for seat_id in seat_ids:
+                    if (seat := self.seats.get(seat_id)) and seat.place.last != place.index:
+                        self._put(seat, place)
 
     def _put(self, seat: Seat, place: Place | None) -> None:
         if (before := seat.place.last) == (index := place.index if place else None):
@@ -118,30 +126,32 @@ class Fold:
         if place:
             self._present[place].add(seat)
 
-    def _lay(self, payload: Json, place: Place) -> None:
+    def _lay(self, facts: Facts, place: Place) -> None:
         """Cards and chips."""
         frame, seats = self._frame, self.seats
-        if "game" in payload and payload["game"] != place.game.last:
-            place.game.set(frame, one_line(payload["game"] or ""))
-        if place in self._settled and ("cards" in payload or "bets" in payload or "pot" in payload):
+        if facts.game != place.game.last and facts.game is not None:
+            place.game.set(frame, one_line(facts.game))
+        if place in self._settled and (facts.cards is not None or facts.bets is not None or facts.pot is not None):
             self._clean(place)
-        if "cards" in payload:
-            for holder, held in mapping(payload["cards"]).items():
+        if facts.cards:
+            for holder, held in facts.cards.items():
+                if len(held) > MAX_CARDS or not "".join(held).isprintable():
+                    held = tuple(map(one_line, held[:MAX_CARDS]))
                 if seat := seats.get(holder):
-                    seat.cards.set(frame, cards(held))
+                    seat.cards.set(frame, held)
                 else:
-                    place.board.set(frame, {**(place.board.last or {}), one_line(holder): cards(held)})
-        if "bets" in payload:
-            for seat_id, chips in mapping(payload["bets"]).items():
+                    place.board.set(frame, {**(place.board.last or {}), one_line(holder): held})
+        if facts.bets:
+            for seat_id, chips in facts.bets.items():
                 if seat := seats.get(seat_id):
-                    seat.bet.set(frame, number(chips) or None)
-        if "pot" in payload:
-            place.pot.set(frame, number(payload["pot"]) or None)
-        if "net" in payload:
-            for seat_id, chips in mapping(payload["net"]).items():
+                    seat.bet.set(frame, chips or None)
+        if facts.pot is not None:
+            place.pot.set(frame, facts.pot or None)
+        if facts.net is not None:
+            for seat_id, chips in facts.net.items():
                 if seat := seats.get(seat_id):
-                    seat.net.repeat(frame, number(chips))
-            place.result.set(frame, frame)
+                    seat.net.repeat(frame, chips)
+            place.result.repeat(frame, frame)
             self._settled.add(place)
 
     def _clean(self, place: Place) -> None:
@@ -156,35 +166,47 @@ class Fold:
         seat.bet.set(self._frame, None)
         seat.net.set(self._frame, None)
 
-    def _score(self, scores: object) -> None:
-        for seat_id, value in mapping(scores).items():
+    def _score(self, scores: dict[str, Any]) -> None:
+        for seat_id, value in scores.items():
             if (seat := self.seats.get(seat_id)) and (score := number(value)) is not None:
                 seat.score.set(self._frame, score)
 
-    def _follow_runtime(self, event: Event, actor: Seat | None) -> None:
-        frame, payload, floor = self._frame, event.payload, self.timeline.floor
-        moved = None
-        match event.type:
-            case "action_applied" | "action_timeout" if actor and payload.get("action") is not None:
-                late = " (out of time)" if event.type == "action_timeout" else ""
-                actor.move.repeat(frame, action_words(payload["action"]) + late)
-                self._asked.discard(moved := actor)
-                if actor.state.last == "starting":  # its first move may be logged before its status
-                    actor.state.set(frame, "playing")
-            case "round_settled":
-                floor.rounds.set(frame, (floor.rounds.last or 0) + 1)
+    def _follow_play(self, cue: Cue, actor: Seat | None) -> None:
+        frame, facts, moved = self._frame, cue.facts, None
+        if cue.type == "round_settled":
+            rounds = self.timeline.floor.rounds
+            rounds.repeat(frame, (rounds.last or 0) + 1)
+        elif actor and facts.action is not None and cue.type in ("action_applied", "action_timeout"):
+            words = action_words(facts.action)
+            actor.move.repeat(frame, words if cue.type == "action_applied" else f"{words} (out of time)")
+            self._asked.discard(moved := actor)
+            if actor.state.last == "starting":  # its first move may be logged before its status
+                actor.state.set(frame, "playing")
+        if facts.asked is not None:
+            self._tells_turns = True
+            for seat_id in facts.asked:
+                if asked := self.seats.get(seat_id):
+                    self._asked.add(asked)
+                    if asked.state.last not in ("thinking", "starting", "out"):
+                        asked.state.set(frame, "thinking")
+        if moved and moved not in self._asked and moved.state.last != "out":
+            moved.state.set(frame, self._turn_of(moved))
+
+    def _follow_runtime(self, kind: str, payload: Json, actor: Seat | None) -> None:
+        frame, floor = self._frame, self.timeline.floor
+        match kind:
             case "seat_usage" if actor:
                 totals = (number(payload.get(key)) for key in ("llm_calls", "total_tokens", "cost_usd"))
                 actor.usage.set(frame, Usage(*totals))
             case "seat_verified" if actor and self.timeline.start == 0:  # with no service, this is the only score
-                self._score({event.actor: mapping(payload.get("rewards")).get("reward")})
+                self._score({actor.id: mapping(payload.get("rewards")).get("reward")})
                 self._is_verified = True
             case "seat_status" if actor:
                 self._change_status(actor, payload)
             case "seat_sat_out" | "seat_left" if actor:
                 actor.state.set(frame, "out")
             case "floor_closed" | "floor_stopped":
-                self._score(None if self._is_verified else payload.get("standings"))
+                self._score({} if self._is_verified else mapping(payload.get("standings")))
                 floor.ending.set(frame, one_line(payload.get("state") or "finished"))
                 for seat in self.timeline.seats:
                     seat.state.set(frame, "out")
@@ -193,14 +215,6 @@ class Fold:
                 for seat_id in mapping(payload.get("time_left")):
                     if resumed := self.seats.get(seat_id):
                         self._change_status(resumed, {"status": "starting"})
-        if "asked" in payload:
-            self._tells_turns = True
-            for seat_id in sequence(payload["asked"]):
-                if asked := self.seats.get(str(seat_id)):
-                    self._asked.add(asked)
-                    self._show_turn(asked)
-        if moved:
-            self._show_turn(moved)
 
     def _change_status(self, seat: Seat, payload: Json) -> None:
         frame, ends_at = self._frame, self.timeline.floor.ends_at
@@ -219,21 +233,19 @@ class Fold:
                 seat.outcome.set(frame, one_line(payload.get("outcome") or "finished"))
                 seat.error.set(frame, one_line(payload.get("error") or "")[:MAX_TEXT] or None)
 
-    def _show_turn(self, seat: Seat) -> None:
-        if seat.state.last not in ("starting", "out"):
-            seat.state.set(self._frame, self._turn_of(seat))
-
     def _turn_of(self, seat: Seat) -> str:
         return "thinking" if seat in self._asked else "waiting" if self._tells_turns else "playing"
 
-    def _record(self, event: Event, kind: Kind, actor: Seat | None, place: Place | None) -> None:
-        frames, text = self.timeline.frames, one_line(event.payload.get("text") or "")
-        if event.type == "floor_stopped" and (error := event.payload.get("error")):
-            text += f" ({one_line(error)})"
+    def _record(self, cue: Cue, kind: Kind, actor: Seat | None, place: Place | None) -> None:
+        frames, text = self.timeline.frames, cue.facts.text or ""
+        if cue.whole and cue.type == "floor_stopped" and (error := cue.whole.get("error")):
+            text += f" ({error})"
+        if not text.isprintable():
+            text = one_line(text)
         if place and text:
-            place.line.set(self._frame, self._frame)
-        frames.seq.append(event.seq)
-        frames.ts.append(number(event.ts) or 0)
+            place.line.repeat(self._frame, self._frame)
+        frames.seq.append(cue.seq)
+        frames.ts.append(cue.ts)
         frames.beat.append(self._pace(_DWELL[kind], place if place and place.index != LOBBY else actor))
         frames.kind.append(kind)
         frames.actor.append(actor.index if actor else NOBODY)
@@ -246,7 +258,8 @@ class Fold:
         if self._walkers:
             beat = max(beat, *(busy.get(seat, 0) for seat in self._walkers))
         if stage and dwell:
-            beat = max(beat, busy.get(stage, 0))
+            if (free := busy.get(stage, 0)) > beat:
+                beat = free
             busy[stage] = beat + (_WALK if self._walkers else dwell)
         elif dwell:
             beat += dwell // 4

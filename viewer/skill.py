@@ -1,15 +1,20 @@
 """What skill.jsonl and floor.json add to a timeline once play has ended."""
 
+import json
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
-from arena.records.events import Json
+import msgspec
+
+from arena.records.lines import LineReader
 from arena.records.skill import Skill
 from arena.records.text import one_line
-from arena.viewer.fields import action_words, number
+from arena.viewer.fields import Number, action_words
 from arena.viewer.timeline import Seat, Track
 
 SMALLEST_MISTAKE = 0.005
@@ -37,24 +42,35 @@ class SkillSheet:
         return (self.running[seat.index].at(frame) or 0.0) if seat.index in self.final else None
 
 
-def read_skill(
-    final: Mapping[str, Skill], rows: Iterable[Json], seats: Mapping[str, Seat], seqs: list[int]
-) -> SkillSheet:
+class _Row(msgspec.Struct, gc=False):
+    seq: int
+    seat: str
+    game: str = ""
+    skill: Number | None = None
+    regret: Number = 0
+    action: msgspec.Raw = msgspec.Raw(b"null")
+    best: msgspec.Raw = msgspec.Raw(b"null")
+
+
+def read_skill(final: Mapping[str, Skill], rows: LineReader, seats: Mapping[str, Seat], seqs: list[int]) -> SkillSheet:
     sheet = SkillSheet({seats[seat].index: skill for seat, skill in final.items() if seat in seats and skill.rounds})
-    for row in rows:
-        skill, regret = number(row.get("skill")), number(row.get("regret")) or 0
-        if skill is None and regret < SMALLEST_MISTAKE:
+    decode, words = msgspec.json.Decoder(_Row).decode, cache(lambda action: action_words(json.loads(action)))
+    for line in rows.lines():
+        try:
+            row = decode(line)
+        except (ValueError, RecursionError):
+            rows.parse(line)  # a line that is no JSON is damage, and a row of another shape is only left out
             continue
-        if (seat := seats.get(str(row.get("seat")))) is None or (seq := number(row.get("seq"))) is None:
+        if row.skill is None and row.regret < SMALLEST_MISTAKE:
             continue
-        if (frame := bisect_left(seqs, seq)) == len(seqs):
+        if (seat := seats.get(row.seat)) is None or (frame := bisect_left(seqs, row.seq)) == len(seqs):
             continue
-        if skill is not None:
+        if row.skill is not None:
             track = sheet.running[seat.index]
-            track.set(frame, round((track.last or 0) + skill, 6))
+            track.set(frame, round((track.last or 0) + row.skill, 6))
         else:
-            action, best = action_words(row.get("action")), action_words(row.get("best"))
-            sheet.mistakes[seat.index].append(Mistake(frame, one_line(row.get("game", "")), action, best, regret))
+            mistake = Mistake(frame, one_line(row.game), words(bytes(row.action)), words(bytes(row.best)), row.regret)
+            sheet.mistakes[seat.index].append(mistake)
     for mistakes in sheet.mistakes.values():
-        mistakes.sort(key=lambda mistake: -mistake.regret)
+        mistakes.sort(key=attrgetter("regret"), reverse=True)
     return sheet

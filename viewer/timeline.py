@@ -13,7 +13,7 @@ LOBBY = 0
 NOBODY = NOWHERE = -1
 
 Kind = Literal["move", "round", "trouble", "note", "world"]
-Cards = list[str]
+Cards = tuple[str, ...]
 
 
 class Track(Generic[T]):

@@ -21,21 +21,37 @@ class Progress:
         self._started = time.monotonic()
         self._since = time.time() - 0.5  # a resumed log begins with old news
         self._due, self._gap = 0.0, _FIRST_GAP
+        self._of_seats = 0
+        """Lines about single seats since the last about the floor."""
 
     def follow(self, folder: Path) -> None:
         if self._reader is None:
             self._reader = EventReader(folder / EVENTS)
             self._say(f"Starting; the run folder is {folder}")
-        if self._reader.path.exists():
-            for event in self._reader.events():
-                self._tally.add(event)
-                if event.ts >= self._since and self._worth_a_line(event):
-                    self._say(str(event.payload["text"]))
-                    self._due = self._due or time.monotonic() + self._gap
+        for event in self._reader.events() if self._reader.path.exists() else ():
+            self._tally.add(event)
+            if event.ts >= self._since and self._worth_a_line(event):
+                self._tell(event)
         if self._due and time.monotonic() >= self._due and not self._tally.closed:
+            self._sum_up_seats()
             self._say(self._summary())
             self._gap = min(self._gap * 1.3, _LONGEST_GAP)
             self._due = time.monotonic() + self._gap
+
+    def _tell(self, event: Event) -> None:
+        """What befalls a thousand seats at once must not take a thousand lines."""
+        self._due = self._due or time.monotonic() + self._gap
+        if event.actor:
+            self._of_seats += 1
+        else:
+            self._sum_up_seats()
+        if self._of_seats <= _MANY_SEATS:
+            self._say(str(event.payload["text"]))
+
+    def _sum_up_seats(self) -> None:
+        if (untold := self._of_seats - _MANY_SEATS) > 0:
+            self._say(f"… and {untold:,} more such lines, which are in {EVENTS}")
+        self._of_seats = 0
 
     def _worth_a_line(self, event: Event) -> bool:
         if event.type == "seat_status" and event.payload["status"] == "ended":

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from arena.errors import InputError
+from arena.viewer.collector import collect_seldom
 
 
 def view(
@@ -17,6 +18,7 @@ def view(
     ] = None,
 ) -> None:
     """Show a floor in the browser, live or finished."""
+    collect_seldom()
     from arena.cli.output import console, errors, printable
 
     if export is not None:

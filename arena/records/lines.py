@@ -11,7 +11,7 @@ from pydantic_core import from_json
 from arena.errors import InputError
 from arena.records.events import FORMAT, Event, Json
 
-_CHUNK = 1 << 20
+_CHUNK = 1 << 16
 _NUMBER = (int, float)
 
 
@@ -38,6 +38,10 @@ class LineReader:
         return bool(self._rest.strip()) and not self._rest_was_read
 
     def read(self) -> Iterator[Json]:
+        yield from map(self.parse, self.lines())
+
+    def lines(self) -> Iterator[str]:
+        """As `read`, for a caller that has its own way to parse."""
         self._unread_half_line()
         for chunk in self._chunks():
             *lines, self._rest = (self._rest + chunk).split("\n")
@@ -45,12 +49,12 @@ class LineReader:
                 lines, self._rest_was_read = lines[1:], False
             for line in lines:
                 self.line += 1
-                if line.strip():
-                    yield self._parse(line)
-        if self.cut and (last := _object_or_none(self._rest)) is not None:  # whole, but for its newline
+                if line and not line.isspace():
+                    yield line
+        if self.cut and _object_or_none(self._rest) is not None:  # whole, but for its newline
             self.line += 1
             self._rest_was_read = True
-            yield last
+            yield self._rest
 
     def _unread_half_line(self) -> None:
         """It is read again, since a resume may have put other lines in its place."""
@@ -63,7 +67,7 @@ class LineReader:
         try:
             with self.path.open("rb") as file:
                 file.seek(self._offset)
-                while data := file.read(_CHUNK):
+                while data := file.read(max(_CHUNK, len(self._rest))):  # so a huge line takes few rounds
                     self._offset += len(data)
                     self._decoder = self._decoder or codecs.getincrementaldecoder(encoding_of(data))()
                     yield self._decoder.decode(data)
@@ -72,7 +76,7 @@ class LineReader:
         except UnicodeError:
             raise InputError(f"{self.path}: this is not UTF-8 or UTF-16 text") from None
 
-    def _parse(self, line: str) -> Json:
+    def parse(self, line: str) -> Json:
         if (row := _object_or_none(line)) is None:
             raise InputError(f"{self.path}:{self.line}: this line is not a JSON object; the file must hold one a line")
         return row
@@ -81,16 +85,18 @@ class LineReader:
 class EventReader(LineReader):
     def events(self) -> Iterator[Event]:
         """The events that were appended since the last call."""
-        for row in self.read():
-            seq, ts, kind, payload = row.get("seq"), row.get("ts"), row.get("type"), row.get("payload")
-            if not (type(seq) is int and isinstance(ts, _NUMBER) and type(kind) is str and type(payload) is dict):
-                raise InputError(
-                    f"{self.path}:{self.line}: this is no arena event (it needs seq, ts, type and payload); "
-                    "give a run folder or its events.jsonl"
-                )
-            if kind == "floor_opened":
-                check_format(self.path, payload.get("format", FORMAT))
-            yield Event(seq, ts, kind, str(row.get("actor") or ""), payload, str(row.get("hash", "")))
+        yield from map(self.event, self.read())
+
+    def event(self, row: Json) -> Event:
+        seq, ts, kind, payload = row.get("seq"), row.get("ts"), row.get("type"), row.get("payload")
+        if not (type(seq) is int and isinstance(ts, _NUMBER) and type(kind) is str and type(payload) is dict):
+            raise InputError(
+                f"{self.path}:{self.line}: this is no arena event (it needs seq, ts, type and payload); "
+                "give a run folder or its events.jsonl"
+            )
+        if kind == "floor_opened":
+            check_format(self.path, payload.get("format", FORMAT))
+        return Event(seq, ts, kind, str(row.get("actor") or ""), payload, str(row.get("hash", "")))
 
 
 def check_format(path: Path, version: object) -> None:

@@ -10,15 +10,23 @@ from playwright.sync_api import Browser, sync_playwright
 
 from arena.viewer.web.server import Server
 
-_OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+FLAGS = [
+    *("--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"),
+    *("--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
+]
+"""The same speed on any machine, and no word to any host but loopback."""
+
+
+def chromium_program() -> str:
+    if not (program := shutil.which("chromium")):
+        raise SystemExit("this needs the program chromium on PATH")
+    return program
 
 
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    if not (program := shutil.which("chromium")):
-        raise SystemExit("this needs the program chromium on PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", *_OFFLINE])
+        browser = playwright.chromium.launch(executable_path=chromium_program(), args=FLAGS)
         try:
             yield browser
         finally:

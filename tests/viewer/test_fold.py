@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from arena.records.events import Event
+from arena.viewer.cue import Cue, CueReader
 from arena.viewer.feed import Feed
 from arena.viewer.fold import Fold
 from arena.viewer.timeline import LOBBY
@@ -14,7 +15,7 @@ from tests.viewer.logs import event, opening
 def fold(*drafts):
     folded = Fold()
     for seq, draft in enumerate([opening("ann", "bob"), *drafts]):
-        folded.add(Event(seq, seq, *draft, ""))
+        folded.add(Cue.of(Event(seq, seq, *draft, "")))
     return folded.timeline
 
 
@@ -38,7 +39,7 @@ def test_a_settled_round_stays_on_the_table_until_the_next_begins():
     )
     (ann, bob), table = timeline.seats, timeline.places[1]
     assert (ann.place.at(0), ann.place.at(1), bob.place.at(1)) == (LOBBY, 1, 1)
-    assert (ann.cards.at(2), ann.net.at(2), table.board.at(2), table.pot.at(2)) == (["As"], 4, {"board": ["Kd"]}, 6)
+    assert (ann.cards.at(2), ann.net.at(2), table.board.at(2), table.pot.at(2)) == (("As",), 4, {"board": ("Kd",)}, 6)
     assert (ann.cards.at(3), ann.net.at(3), ann.bet.at(3), table.board.at(3), table.pot.at(3)) == (None,) * 5
     assert (bob.bet.at(3), bob.score.at(1), bob.score.at(3)) == (1, 100, 96)
 
@@ -85,3 +86,15 @@ def test_fields_of_any_shape_give_a_timeline_that_a_page_can_read(tmp_path_facto
     feed.timeline = fold(*drafts)
     message = json.dumps(FloorNews(feed).next(), allow_nan=False)
     assert "\\u001b" not in message
+
+
+FEW = st.integers(-9, 9) | st.just(2.5) | NAMES
+NEAR_MISSES = FEW | st.lists(FEW, max_size=2) | st.dictionaries(NAMES, FEW | st.lists(FEW, max_size=2), max_size=2)
+
+
+@given(st.sampled_from(TYPES.split()), st.sampled_from(FIELDS.split()), NEAR_MISSES)
+def test_the_quick_way_to_read_a_line_agrees_with_the_one_for_any_shape(tmp_path_factory, kind, field, value):
+    row = {"seq": 1, "ts": 2.5, "type": kind, "actor": "ann", "payload": {field: value}}
+    (log := tmp_path_factory.getbasetemp() / "line.jsonl").write_text(json.dumps(row))
+    [quick], [event] = CueReader(log).cues(), CueReader(log).events()
+    assert quick == Cue.of(event)

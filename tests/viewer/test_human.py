@@ -13,6 +13,7 @@ from arena.plan.floor import plan_floor
 from arena.records.folder import EVENTS
 from arena.records.lines import EventReader
 from arena.viewer.tui.run_app import Person, RunApp
+from arena.viewer.tui.spans import as_text
 from arena.viewer.tui.words import hand
 from tests.support import arena, bot, events, play_config, results
 from tests.viewer.screens import shows, wait_for
@@ -57,8 +58,8 @@ async def test_a_person_sees_only_their_own_cards_until_their_play_is_over(tmp_p
             for seat, cards in event.payload.get("cards", {}).items()
         }
         theirs = dealt["bot-cautious"]
-        assert hand(dealt["human"]).plain in screen
-        assert not [card for card in theirs if re.search(rf"\b{card}\b|{hand([card]).plain}", screen)]
+        assert as_text(hand(dealt["human"])).plain in screen
+        assert not [card for card in theirs if re.search(rf"\b{card}\b|{as_text(hand([card]))}", screen)]
         await choose(pilot, "leave")
         await shows(pilot.app, "Standings", f"bot-cautious is dealt {' '.join(theirs)}")
         assert results(await playing)["human"].outcome == "finished"

@@ -281,3 +281,19 @@ def test_200_long_names_fit_the_window_and_the_last_can_be_reached(page, tmp_pat
         open_dossier(page, seats[-1])
         assert page.evaluate("document.documentElement.scrollWidth") == width
         page.close()
+
+
+def test_end_pressed_while_a_long_log_is_coming_goes_to_its_true_end(page, tmp_path):
+    said = [event("said", text="a word")] * 40_000
+    logs.write_log(tmp_path, opening("ann"), *said, event("floor_closed", standings={"ann": 7}))
+    page.add_init_script("""
+        new MutationObserver((_, watcher) => {
+            if (!document.querySelector("#floor:not([hidden])")) return;
+            watcher.disconnect();
+            document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "End", bubbles: true }));
+        }).observe(document, { subtree: true, attributes: true });""")
+    with serving(tmp_path) as url:
+        page.goto(url)
+        at_event(page, 40_001)
+        assert standings(page) == {"ann": 7}
+        page.goto("about:blank")

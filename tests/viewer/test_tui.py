@@ -6,6 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from arena.viewer.feed import Feed
+from arena.viewer.tui import tables
 from arena.viewer.tui.app import WatchApp
 from arena.viewer.tui.run_app import RunApp
 from tests.viewer import logs
@@ -164,3 +165,17 @@ async def test_the_runs_own_tui_asks_before_it_stops_and_closes_when_the_floor_e
         floor.has_ended = True
         await wait_for(lambda: pilot.app.return_code == 0)
         assert not pilot.app.stop_asked
+
+
+async def test_a_long_log_of_1000_seats_is_read_to_its_end_and_only_tables_in_sight_are_drawn(tmp_path, monkeypatch):
+    drawn, table = set(), tables._table
+    monkeypatch.setattr(tables, "_table", lambda *args: drawn.add(args[1].name) or table(*args))
+    seats = [f"seat-{number}" for number in range(1000)]
+    bets = [event("bet", seat, place=f"at-{seat}", bets={seat: 1}) for seat in seats]
+    journal = logs.start_log(tmp_path, opening(*seats), *bets * 12, event("won", scores={"seat-999": 777}))
+    async with watch(tmp_path).run_test(size=(200, 50)) as pilot:
+        assert standings(await shows(pilot.app, "● live", "777", "Tables (1,000)"))["seat-999"] == 777
+        assert len(drawn) < 40
+        await pilot.press("tab", "pagedown", "pagedown")
+        await shows(pilot.app, "─ at-seat-44 ", without=["─ at-seat-0 "])
+    journal.close()

@@ -1,18 +1,23 @@
 """The app of `arena watch`, which only looks."""
 
+import time
+
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding
 from textual.theme import Theme
 from textual.widgets import Footer, Static
+from textual.worker import Worker
 
 from arena.viewer.feed import Feed
 from arena.viewer.tui.floor_screen import FloorScreen
 from arena.viewer.tui.playhead import Playhead
-from arena.viewer.tui.replay_screen import LiveScreen
+from arena.viewer.tui.replay_screen import LiveScreen, ReplayScreen
 from arena.viewer.tui.words import DIM, DOWN, GOLD, GROUND, INK, LINE, RAISED, UP
 
 TICK = 0.2
+_REST, _LONGEST_REST = 50, 1.0
+"""Beside a live floor, which needs the cores, a drawing is followed by a rest of so many times its cost."""
 
 _THEME = Theme(
     name="arena",
@@ -38,8 +43,11 @@ class WatchApp(App[None]):
         super().__init__()
         self.playhead = Playhead(feed, following=feed.live) if feed else None
         self.waiting_for = "Waiting for the floor to open"
+        self._reading: Worker[None] | None = None
+        self._rested = 0.0
         self.register_theme(_THEME)
         self.theme = _THEME.name
+        self.animation_level = "none"  # a scroll that glides would race the next drawing
 
     def compose(self) -> ComposeResult:
         yield Static(id="waiting")
@@ -52,12 +60,24 @@ class WatchApp(App[None]):
     async def tick(self) -> None:
         if self.playhead:
             self.playhead.tick()
+            if self.playhead.feed.loading and not (self._reading and self._reading.is_running):
+                self._reading = self.run_worker(self._read_ahead(self.playhead))
         if self.is_running and len(self.screen_stack) == 1:
             self.query_one("#waiting", Static).update(Text(self.waiting_for, DIM))
             if self.playhead and self.playhead.timeline.seats and (screen := self.first_screen(self.playhead)):
                 await self.push_screen(screen)
         if self.is_running and isinstance(self.screen, LiveScreen):
-            self.screen.redraw()
+            self._draw(self.screen)
+
+    def _draw(self, screen: LiveScreen) -> None:
+        feed, now, cpu = screen.playhead.feed, time.monotonic(), time.thread_time()
+        if now >= self._rested or not (isinstance(screen, ReplayScreen) and (feed.live or feed.loading)):
+            screen.redraw()
+            self._rested = now + min(_REST * (time.thread_time() - cpu), _LONGEST_REST) - TICK / 2
+
+    async def _read_ahead(self, playhead: Playhead) -> None:
+        await playhead.feed.read_ahead()
+        self.call_later(self.tick)
 
     def first_screen(self, playhead: Playhead) -> LiveScreen | None:
         return FloorScreen(playhead)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 from math import inf
 from typing import NamedTuple
 
-from rich.text import Text
-
 from arena.viewer.dossier import Dossier, Step
 from arena.viewer.timeline import NOWHERE, Seat
 from arena.viewer.tui import words
@@ -29,10 +27,6 @@ class Paragraph(NamedTuple):
 
 def remark(text: str, style: str = DIM) -> Paragraph:
     return Paragraph("", ((text, style),))
-
-
-def _part(text: Text) -> tuple[str, str]:
-    return text.plain, str(text.style)
 
 
 def _until(playhead: Playhead) -> float:
@@ -72,7 +66,7 @@ def story(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
     for index in range(max(0, settled - _MOST_ITEMS), settled):
         if (net := seat.net.values[index]) is not None:
             frame = seat.net.frames[index]
-            result = (("  ", ""), _part(words.signed(net)), (f"  {words.brief(frames.text[frame])}", DIM))
+            result = (("  ", ""), words.signed(net), (f"  {words.brief(frames.text[frame])}", DIM))
             told.append((frames.ts[frame], frame, Paragraph("", result, _SHORT)))
     told.sort(key=lambda entry: entry[:2])
     earlier = [remark("Go back in time for what came before.")] if len(told) > _MOST_ITEMS else []

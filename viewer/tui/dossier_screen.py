@@ -16,6 +16,7 @@ from arena.viewer.tui.heading import heading
 from arena.viewer.tui.lines import Lines
 from arena.viewer.tui.playhead import Playhead
 from arena.viewer.tui.replay_screen import ReplayScreen
+from arena.viewer.tui.spans import Line, fit, joined
 from arena.viewer.tui.standings import net_of, skill_of, state_of
 from arena.viewer.tui.words import DIM, DOWN, GOLD, GROUND
 
@@ -48,8 +49,8 @@ class DossierScreen(ReplayScreen):
 
     def draw(self) -> None:
         playhead, seat, panel = self.playhead, self._seat, self.query_one(Lines)
-        self.query_one("#heading", Static).update(heading(playhead, self.size.width), layout=False)
-        self.query_one("#who", Static).update(self._who(), layout=False)
+        self.write("#heading", heading(playhead, self.size.width))
+        self.write("#who", self._who())
         key = (playhead.frame, playhead.at_end, playhead.feed.skill.final, self._page, self._unfolded, panel.room)
         if not self._dossier.poll() and key == self._drawn:
             return
@@ -58,19 +59,19 @@ class DossierScreen(ReplayScreen):
         page += [remark(notice, GOLD) for notice in self._dossier.notices]
         page += [remark(error, DOWN)] if (error := seat.error.at(playhead.frame)) else []
         lines = [line for paragraph in page for line in _wrap(paragraph, panel.room, self._unfolded)]
-        panel.show(len(lines), lambda row: lines[row].copy())
+        panel.show(len(lines), lines.__getitem__)
 
-    def _who(self) -> Text:
+    def _who(self) -> Line:
         playhead, seat, frame = self.playhead, self._seat, self.playhead.frame
-        figures: dict[str, Text | str] = {"chips": words.chips(seat.score.at(frame)), "net": net_of(playhead, seat)}
+        figures: dict[str, Line] = {"chips": [(words.chips(seat.score.at(frame)), "")], "net": net_of(playhead, seat)}
         if seat.index in playhead.feed.skill.final:
             figures["skill"] = skill_of(playhead, seat)
         if usage := seat.usage.at(frame):
-            figures |= {"tokens": words.compact(usage.tokens), "cost": words.dollars(usage.cost)}
-        name = Text(words.shorten(seat.name, self.size.width - 15), f"bold {seat.color}")
-        about = Text.assemble(name, "  ", state_of(seat, frame), (f"  {seat.agent} {seat.model}", DIM))
-        numbers = Text("  ").join(Text.assemble((f"{label} ", DIM), value) for label, value in figures.items())
-        return Text("\n").join(words.fit(line, self.size.width - 2) for line in (about, numbers))
+            figures |= {"tokens": [(words.compact(usage.tokens), "")], "cost": [(words.dollars(usage.cost), "")]}
+        name = (f"{words.shorten(seat.name, self.size.width - 15)}  ", f"bold {seat.color}")
+        about = [name, *state_of(seat, frame), (f"  {seat.agent} {seat.model}", DIM)]
+        numbers = joined(([(f"{label} ", DIM), *value] for label, value in figures.items()), "  ")
+        return joined((fit(line, self.size.width - 2) for line in (about, numbers)), "\n")
 
     def action_open_page(self, page: int) -> None:
         self._page, panel = page, self.query_one(Lines)
@@ -91,14 +92,17 @@ class DossierScreen(ReplayScreen):
 
 
 @lru_cache(maxsize=1024)
-def _wrap(paragraph: Paragraph, width: int, unfolded: bool) -> list[Text]:
+def _wrap(paragraph: Paragraph, width: int, unfolded: bool) -> list[Line]:
     lines = list(Text.assemble(*paragraph.parts).wrap(_CONSOLE, max(10, width - _MARGIN), tab_size=4))
     if not unfolded and (hidden := len(lines) - paragraph.most_lines) > 1:
         lines[paragraph.most_lines :] = [Text(f"… {hidden} more lines (u unfolds)", f"italic {DIM}")]
     margins = [paragraph.margin, *[""] * len(lines)]
-    return [
-        Text.assemble((f"{margin:>{_MARGIN - 1}} ", DIM), line) for margin, line in zip(margins, lines, strict=False)
-    ]
+    return [[(f"{margin:>{_MARGIN - 1}} ", DIM), *_spans(line)] for margin, line in zip(margins, lines, strict=False)]
+
+
+def _spans(text: Text) -> Line:
+    text.stylize_before(text.style)
+    return [(segment.text, segment.style or "") for segment in text.render(_CONSOLE)]
 
 
 _CONSOLE = Console()

@@ -23,6 +23,7 @@ class FloorScreen(ReplayScreen):
         Binding("tab", "app.focus_next", "Panel"),
         Binding("escape", "clear_filter", show=False),
     ]
+    _drawn: object = None
 
     def compose(self) -> ComposeResult:
         yield Static(id="heading")
@@ -66,15 +67,20 @@ class FloorScreen(ReplayScreen):
         self.call_after_refresh(self.redraw)
 
     def draw(self) -> None:
-        playhead, tables, notices = self.playhead, self.query_one(Tables), self.query_one("#notices", Static)
-        self.query_one("#heading", Static).update(heading(playhead, self.size.width), layout=False)
+        playhead, notices = self.playhead, self.query_one("#notices", Static)
+        self.write("#heading", heading(playhead, self.size.width))
         if (said := "\n".join(playhead.feed.notices)) != str(notices.content):
             notices.update(Text(said))
-        notices.display = bool(said)
-        self.query_one("#titles", Static).update(self.query_one(Standings).redraw(), layout=False)
-        count = tables.redraw(playhead.timeline, playhead.frame)
-        tables.border_title = f"Tables ({count})" if count else "Tables"
+            notices.display = bool(said)
         self.query_one(FloorLog).redraw(playhead.frame)
+        standings, tables = self.query_one(Standings), self.query_one(Tables)
+        key = (playhead.frame, playhead.at_end, playhead.feed.skill.final, standings.room, tables.room)
+        if key != self._drawn:
+            self._drawn = key
+            self.write("#titles", standings.redraw())
+            count = tables.redraw(playhead.timeline, playhead.frame)
+            if (title := f"Tables ({count:,})" if count else "Tables") != tables.border_title:
+                tables.border_title = title
 
     def on_standings_opened(self, message: Standings.Opened) -> None:
         self.app.push_screen(DossierScreen(self.playhead, message.seat))

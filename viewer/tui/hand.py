@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from arena.agents.client import TurnClient
 from arena.records.events import Event, Json
+from arena.viewer.cue import Cue
 from arena.viewer.fold import Fold
 from arena.viewer.timeline import Timeline
 
@@ -18,7 +19,7 @@ class Hand:
         """Of `floor`, only the seats' names and their common start are taken."""
         self._client, self._fold = client, Fold()
         opening = {"roster": [{"seat": seat.id} for seat in floor.seats], "settings": {"bankroll": floor.start}}
-        self._fold.add(Event(-1, time.time(), "floor_opened", "", opening, ""))
+        self._fold.add(Cue.of(Event(-1, time.time(), "floor_opened", "", opening, "")))
         self.timeline, self.seat = self._fold.timeline, self._fold.seats[seat_id]
         self.turn: Json = {"status": "waiting", "request_id": None, "observation": {}, "legal_actions": []}
         self.asked_at = time.time()
@@ -32,7 +33,8 @@ class Hand:
             turn = await self._client.observe(_WAIT if self._seen >= 0 else 0, since=self._seen)
             for event in turn["events"]:
                 self._seen = event["seq"]
-                self._fold.add(Event(event["seq"], time.time(), event["type"], event["actor"], event["payload"], ""))
+                told = Event(event["seq"], time.time(), event["type"], event["actor"], event["payload"], "")
+                self._fold.add(Cue.of(told))
             if turn["request_id"] != self.turn["request_id"]:
                 self.asked_at = time.time()
             self.turn = turn

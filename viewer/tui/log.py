@@ -2,10 +2,9 @@
 
 from bisect import bisect_right
 
-from rich.text import Text
-
 from arena.viewer.timeline import NOBODY, NOWHERE, Timeline
 from arena.viewer.tui.lines import Lines
+from arena.viewer.tui.spans import Line
 from arena.viewer.tui.words import DIM, DOWN, brief, clock
 
 _STYLES = {"move": "", "round": "#ffdf9e", "trouble": DOWN, "note": DIM, "world": "#b3bad1"}
@@ -26,21 +25,24 @@ class FloorLog(Lines):
         self._searched = 0
 
     def redraw(self, frame: int) -> None:
-        frames, places, found = self._timeline.frames, self._timeline.places, self._found
-        for index in range(self._searched, len(self._timeline)):
-            if text := frames.text[index]:
-                if self._words:
-                    text = f"{text} {places[place].name if (place := frames.place[index]) != NOWHERE else ''}".lower()
-                if all(word in text for word in self._words):
-                    found.append(index)
-        self._searched = len(self._timeline)
+        texts, found = self._timeline.frames.text, self._found
+        fresh = [index for index in range(self._searched, min(frame + 1, len(texts))) if texts[index]]
+        for word in self._words:
+            fresh = [index for index in fresh if word in texts[index].lower() or word in self._place_of(index)]
+        found += fresh
+        self._searched = max(self._searched, frame + 1)
         self.show(bisect_right(found, frame), lambda row: self._entry(found[row]))
 
-    def _entry(self, frame: int) -> Text:
+    def _place_of(self, frame: int) -> str:
+        place = self._timeline.frames.place[frame]
+        return "" if place == NOWHERE else self._timeline.places[place].name.lower()
+
+    def _entry(self, frame: int) -> Line:
         frames = self._timeline.frames
-        text = Text(brief(frames.text[frame]), _STYLES[frames.kind[frame]])
+        text, style = brief(frames.text[frame]), _STYLES[frames.kind[frame]]
+        time = (f"{clock(frames.ts[frame] - frames.ts[0]):>5} ", DIM)
         if frames.actor[frame] != NOBODY:
             seat = self._timeline.seats[frames.actor[frame]]
-            if text.plain.startswith(name := brief(seat.name)):
-                text.stylize(seat.color, 0, len(name))
-        return Text.assemble((f"{clock(frames.ts[frame] - frames.ts[0]):>5} ", DIM), text)
+            if text.startswith(name := brief(seat.name)):
+                return [time, (name, seat.color), (text.removeprefix(name), style)]
+        return [time, (text, style)]

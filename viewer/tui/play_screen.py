@@ -21,6 +21,7 @@ from arena.viewer.tui.heading import BRAND, time_left
 from arena.viewer.tui.log import FloorLog
 from arena.viewer.tui.playhead import Playhead
 from arena.viewer.tui.replay_screen import LiveScreen
+from arena.viewer.tui.spans import ends
 from arena.viewer.tui.tables import Tables
 from arena.viewer.tui.words import DIM, DOWN, GOLD
 
@@ -68,15 +69,13 @@ class PlayScreen(LiveScreen):
 
     def draw(self) -> None:
         hand, frame = self._hand, len(self._hand.timeline) - 1
-        you = Text.assemble(
-            BRAND,
+        you = [
+            *BRAND,
             (self.playhead.timeline.service, "bold"),
             (f"  {words.shorten(hand.seat.name, 24)}", hand.seat.color),
             (f"  {words.chips(hand.seat.score.last)} chips", "bold"),
-        )
-        self.query_one("#heading", Static).update(
-            words.ends(you, time_left(self.playhead), self.size.width), layout=False
-        )
+        ]
+        self.write("#heading", ends(you, time_left(self.playhead), self.size.width))
         self.query_one(Tables).redraw(hand.timeline, frame, only=hand.seat.place.last or LOBBY)
         self.query_one(FloorLog).redraw(frame)
         if (observation := hand.turn["observation"]) != self._observation:

@@ -2,9 +2,10 @@
 
 from textual.binding import Binding
 from textual.screen import Screen
-from textual.widgets import Input
+from textual.widgets import Input, Static
 
 from arena.viewer.tui.playhead import Playhead
+from arena.viewer.tui.spans import Line, as_text
 
 _MOVES = {"toggle_play", "step", "jump", "speed", "start", "end"}
 
@@ -15,6 +16,7 @@ class LiveScreen(Screen[None]):
     def __init__(self, playhead: Playhead) -> None:
         super().__init__()
         self.playhead = playhead
+        self._written: dict[str, Line] = {}
 
     def redraw(self) -> None:
         if self.app.is_running and self.is_mounted and self in self.app.screen_stack:  # else its widgets may be gone
@@ -22,6 +24,12 @@ class LiveScreen(Screen[None]):
 
     def draw(self) -> None:
         raise NotImplementedError
+
+    def write(self, selector: str, line: Line) -> None:
+        """Into a `Static` of a fixed size."""
+        if line != self._written.get(selector):
+            self._written[selector] = line
+            self.query_one(selector, Static).update(as_text(line), layout=False)
 
 
 class ReplayScreen(LiveScreen):

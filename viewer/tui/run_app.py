@@ -15,6 +15,7 @@ from textual.widgets import Static
 from arena.agents.client import TurnClient
 from arena.errors import SeatError
 from arena.records.text import one_line
+from arena.viewer.collector import collect_seldom
 from arena.viewer.feed import Feed
 from arena.viewer.tui.app import TICK, WatchApp
 from arena.viewer.tui.dossier_screen import DossierScreen
@@ -73,6 +74,7 @@ class RunApp(WatchApp):
         self._person_is_done = person is None
 
     def on_ready(self) -> None:
+        collect_seldom()
         self._on_start()
 
     async def on_unmount(self) -> None:

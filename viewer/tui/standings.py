@@ -1,11 +1,11 @@
 """Who is ahead."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from rich.cells import cell_len
-from rich.text import Text
 from textual import events
 from textual.binding import Binding
 from textual.geometry import Region
@@ -15,7 +15,8 @@ from arena.viewer.timeline import LOBBY, Seat, Usage
 from arena.viewer.tui import words
 from arena.viewer.tui.lines import Lines
 from arena.viewer.tui.playhead import Playhead
-from arena.viewer.tui.words import DIM, DOWN, RAISED, STATE_COLORS, fit
+from arena.viewer.tui.spans import Line, fit, joined, over
+from arena.viewer.tui.words import DIM, DOWN, RAISED, STATE_COLORS
 
 _GAP = " "
 _NO_USAGE = Usage(None, None, None)
@@ -25,24 +26,24 @@ _NO_USAGE = Usage(None, None, None)
 class _Column:
     title: str
     width: int
-    cell: Callable[[Seat], Text | str]
+    cell: Callable[[Seat], Line]
     side: Literal["left", "right"] = "right"
 
 
-def state_of(seat: Seat, frame: int) -> Text:
+def state_of(seat: Seat, frame: int) -> Line:
     state = seat.outcome.at(frame) or seat.state.at(frame) or ""
-    return Text(state, STATE_COLORS.get(state, DOWN))
+    return [(state, STATE_COLORS.get(state, DOWN))]
 
 
-def skill_of(playhead: Playhead, seat: Seat) -> Text:
+def skill_of(playhead: Playhead, seat: Seat) -> Line:
     sheet = playhead.feed.skill
     final = sheet.final.get(seat.index) if playhead.at_end else None
     return words.estimate(sheet.at(seat, playhead.frame), final.stderr if final else None)
 
 
-def net_of(playhead: Playhead, seat: Seat) -> Text:
+def net_of(playhead: Playhead, seat: Seat) -> Line:
     score, start = seat.score.at(playhead.frame), playhead.timeline.start
-    return words.signed(None if score is None or start is None else score - start)
+    return [words.signed(None if score is None or start is None else score - start)]
 
 
 class Standings(Lines):
@@ -61,38 +62,33 @@ class Standings(Lines):
     def __init__(self, playhead: Playhead) -> None:
         super().__init__()
         self._playhead = playhead
-        self._ranks: dict[Seat, int] = {}
+        self._longest = max([4, *(cell_len(seat.name) for seat in playhead.timeline.seats)])
         self._order: list[Seat] = []
         self._picked: Seat | None = None
         """The cursor keeps to a seat as its rank changes. Until one is picked it is on the leader."""
 
-    def redraw(self) -> Text:
+    def redraw(self) -> Line:
         """Returns the line of column titles."""
         frame = self._playhead.frame
-        scores = {seat: seat.score.at(frame) or 0 for seat in self._playhead.timeline.seats}
-        self._order = order = sorted(scores, key=lambda seat: -scores[seat])
-        for row, seat in enumerate(order):
-            self._ranks[seat] = (
-                self._ranks[order[row - 1]] if row and scores[order[row - 1]] == scores[seat] else row + 1
-            )
-        columns = self._columns()
+        behind = {seat: -(seat.score.at(frame) or 0) for seat in self._playhead.timeline.seats}
+        self._order = order = sorted(behind, key=behind.__getitem__)
+        columns = self._columns(lambda seat: 1 + bisect_left(order, behind[seat], key=behind.__getitem__))
 
-        def line(row: int) -> Text:
-            text = Text(_GAP).join(fit(column.cell(order[row]), column.width, column.side) for column in columns)
-            text.style = f"on {RAISED}" if order[row] is (self._picked or order[0]) else ""
-            return text
+        def line(row: int) -> Line:
+            cells = joined((fit(column.cell(order[row]), column.width, column.side) for column in columns), _GAP)
+            return over(f"on {RAISED}", fit(cells, self.room)) if order[row] is (self._picked or order[0]) else cells
 
         self.show(len(order), line)
-        return Text(_GAP, DIM).join(fit(column.title, column.width, column.side) for column in columns)
+        return joined((fit([(column.title, DIM)], column.width, column.side) for column in columns), _GAP)
 
-    def _columns(self) -> list[_Column]:
+    def _columns(self, rank_of: Callable[[Seat], int]) -> list[_Column]:
         """Those that have something to say. What room is left goes to names, then the trend, then places."""
         playhead, frame, seats = self._playhead, self._playhead.frame, self._order
         ends = [*seats[:1], *seats[-1:]]
-        rank = _Column("#", len(str(len(seats))), lambda seat: Text(str(self._ranks[seat]), DIM))
-        name = _Column("seat", 0, lambda seat: Text(words.shorten(seat.name, name.width), seat.color), "left")
+        rank = _Column("#", len(str(len(seats))), lambda seat: [(str(rank_of(seat)), DIM)])
+        name = _Column("seat", 0, lambda seat: [(words.shorten(seat.name, name.width), seat.color)], "left")
         chips_width = max([8, *(len(f"{seat.score.at(frame) or 0:,.2f}") for seat in ends)])
-        chips = _Column("chips", chips_width, lambda seat: Text(words.chips(seat.score.at(frame)), "bold"))
+        chips = _Column("chips", chips_width, lambda seat: [(words.chips(seat.score.at(frame)), "bold")])
         net = _Column("net", chips_width + 1, lambda seat: net_of(playhead, seat))
         trend = _Column(" trend", 9, lambda seat: self._trend(seat, trend.width - 2), "left")
         where = _Column("place", 0, self._where, "left")
@@ -102,15 +98,14 @@ class Standings(Lines):
         columns += [trend, _Column("state", 11 if playhead.at_end else 8, lambda seat: state_of(seat, frame), "left")]
         if any(seat.usage.frames for seat in seats):
             columns += [
-                _Column("tokens", 6, lambda seat: words.compact((seat.usage.at(frame) or _NO_USAGE).tokens)),
-                _Column("cost", 7, lambda seat: words.dollars((seat.usage.at(frame) or _NO_USAGE).cost)),
+                _Column("tokens", 6, lambda seat: [(words.compact((seat.usage.at(frame) or _NO_USAGE).tokens), "")]),
+                _Column("cost", 7, lambda seat: [(words.dollars((seat.usage.at(frame) or _NO_USAGE).cost), "")]),
             ]
-        longest = max([4, *(cell_len(seat.name) for seat in seats)])
         spare = self.room - sum(column.width + len(_GAP) for column in columns) + len(_GAP)
-        if spare < min(longest, 16):
+        if spare < min(self._longest, 16):
             columns.remove(net)
             spare += net.width + len(_GAP)
-        name.width = max(4, min(longest, spare, 36))
+        name.width = max(4, min(self._longest, spare, 36))
         spare -= name.width
         trend.width += (more := max(0, min(spare, 17 if spare > 30 else 5)))
         if (where_width := spare - more - len(_GAP)) >= 10:
@@ -118,21 +113,21 @@ class Standings(Lines):
             columns.append(where)
         return columns
 
-    def _trend(self, seat: Seat, points: int) -> Text:
+    def _trend(self, seat: Seat, points: int) -> Line:
         scores = [seat.score.at(self._playhead.frame * point // (points - 1)) or 0 for point in range(points)]
-        return Text(f" {words.sparkline(scores)}", seat.color)
+        return [(f" {words.sparkline(scores)}", seat.color)]
 
-    def _where(self, seat: Seat) -> Text:
+    def _where(self, seat: Seat) -> Line:
         place = seat.place.at(self._playhead.frame)
         title = "" if place is None else words.place_title(self._playhead.timeline.places[place])
-        return Text(title, DIM if place == LOBBY else "")
+        return [(title, DIM if place == LOBBY else "")]
 
     def action_move(self, rows: int) -> None:
         if self._order:
             row = max(0, min(self._order.index(self._picked or self._order[0]) + rows, len(self._order) - 1))
             self._picked = self._order[row]
             self.scroll_to_region(Region(0, row, 1, 1), animate=False, immediate=True)
-            self.refresh()
+            self.redraw()
 
     def action_open(self) -> None:
         if self._order:
@@ -141,4 +136,5 @@ class Standings(Lines):
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) and (row := offset.y + int(self.scroll_y)) < len(self._order):
             self._picked = self._order[row]
+            self.redraw()
             self.action_open()

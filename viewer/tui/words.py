@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from typing import Literal
+from functools import lru_cache
 
 from rich.cells import cell_len, set_cell_size
-from rich.text import Text
 
 from arena.viewer.timeline import Place
+from arena.viewer.tui.spans import Line, joined
 
 GROUND, RAISED, LINE = "#0c0f1c", "#252d4a", "#39425f"
 INK, DIM, GOLD, UP, DOWN = "#e9ecf6", "#939cb8", "#ffc85c", "#5fe0a2", "#ff858f"
@@ -22,15 +22,15 @@ def chips(value: float | None) -> str:
     return UNKNOWN if value is None else f"{value:,.2f}".removesuffix(".00")
 
 
-def signed(value: float | None, decimals: int = 2) -> Text:
+def signed(value: float | None, decimals: int = 2) -> tuple[str, str]:
     if value is None or not (value := round(value, decimals)):
-        return Text(UNKNOWN if value is None else "0", DIM)
-    return Text(re.sub(r"\.0+$", "", f"{value:+,.{decimals}f}"), UP if value > 0 else DOWN)
+        return UNKNOWN if value is None else "0", DIM
+    return f"{value:+,.{decimals}f}".removesuffix("." + "0" * decimals), UP if value > 0 else DOWN
 
 
-def estimate(value: float | None, error: float | None) -> Text:
+def estimate(value: float | None, error: float | None) -> Line:
     decimals = int(abs(value or 0) < 10)
-    return signed(value, decimals).append("" if error is None else f" ±{error:,.{int(error < 10)}f}", DIM)
+    return [signed(value, decimals), ("" if error is None else f" ±{error:,.{int(error < 10)}f}", DIM)]
 
 
 def compact(value: float | None) -> str:
@@ -69,28 +69,17 @@ def brief(text: str) -> str:
     return re.sub(r"[\w.-]{37,}", lambda word: shorten(word[0], 24), text)
 
 
-def fit(text: Text | str, width: int, side: Literal["left", "right"] = "left") -> Text:
-    cell = Text(text) if isinstance(text, str) else text.copy()
-    cell.truncate(max(width, 1), overflow="ellipsis")
-    gap = " " * (width - cell.cell_len)
-    return Text.assemble(cell, gap) if side == "left" else Text.assemble(gap, cell)
+def hand(cards: Sequence[str]) -> Line:
+    return joined([_card(card)] for card in cards)
 
 
-def ends(left: Text, right: Text, width: int) -> Text:
-    """One at each end of a line. The left gives way."""
-    return Text.assemble(fit(left, width - right.cell_len - 1), " ", right) if right else fit(left, width)
-
-
-def hand(cards: Sequence[str]) -> Text:
-    return Text(" ").join(map(_card, cards))
-
-
-def _card(card: str) -> Text:
+@lru_cache(maxsize=256)
+def _card(card: str) -> tuple[str, str]:
     if re.fullmatch("[2-9TJQKA][shdc]", card):
-        return Text(card[0] + _SUITS[card[1]], f"bold {'#c9202f' if card[1] in 'hd' else '#14182b'} on #fdfaf2")
+        return card[0] + _SUITS[card[1]], f"bold {'#c9202f' if card[1] in 'hd' else '#14182b'} on #fdfaf2"
     if card == "??":
-        return Text("░░", "#fdfaf2 on #a83746")
-    return Text(card, DIM) if card == "|" else Text(f" {card} ", "#14182b on #fdf0cf")
+        return "░░", "#fdfaf2 on #a83746"
+    return (card, DIM) if card == "|" else (f" {card} ", "#14182b on #fdf0cf")
 
 
 def sparkline(values: Sequence[float]) -> str:

@@ -11,7 +11,7 @@ from arena.errors import InputError
 from arena.records.events import Json
 from arena.records.folder import replacing
 from arena.viewer.feed import Feed, floors_in
-from arena.viewer.web.news import DossierNews, FloorNews
+from arena.viewer.web.news import DossierNews, FloorNews, encode
 
 _STATIC = Path(__file__).with_name("static")
 _POLICY = "default-src 'none'; script-src 'unsafe-inline' data:; style-src 'unsafe-inline'; img-src data:"
@@ -30,7 +30,7 @@ def export_page(run: Path, out: Path) -> list[str]:
         raise InputError(f"{run}: this floor has not opened, so there is nothing to export")
     messages = list(_messages(feed))
     # Base64 leaves no way for an agent's text to end the script element that holds it.
-    data = base64.b64encode(gzip.compress("\n".join(map(json.dumps, messages)).encode(), 6, mtime=0)).decode()
+    data = base64.b64encode(gzip.compress(b"\n".join(map(encode, messages)), 4, mtime=0)).decode()
     page = re.sub(
         r'<link rel="stylesheet" href="(.+?)">',
         lambda link: f"<style>{(_STATIC / link[1]).read_text('utf-8')}</style>",

@@ -2,14 +2,22 @@
 
 import time
 from bisect import bisect_left
-from dataclasses import asdict
-from typing import Any, Protocol
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Protocol
+
+import msgspec
 
 from arena.records.events import Json
 from arena.viewer.dossier import Dossier
 from arena.viewer.feed import SLICE, Feed
 from arena.viewer.skill import SkillSheet
 from arena.viewer.timeline import Seat, Track
+
+_LONGEST = 5 * SLICE
+"""Frames in a message. Each costs a look at every track, so only the first, which the page starts with, is short."""
+
+encode = msgspec.json.Encoder().encode
 
 
 class News(Protocol):
@@ -22,15 +30,21 @@ class FloorNews:
         """`since` is the number of frames that the page has already."""
         self._feed, self._frames = feed, since
         self._seats = self._places = 0
+        self._tracks: dict[str, list[tuple[int, str, Track[object]]]] = {
+            "seats": [],
+            "places": [],
+            "floor": _tracks([feed.timeline.floor]),
+        }
         self._status: Json = {}
         self._skill: SkillSheet | None = None
 
     def next(self) -> Json | None:
         feed = self._feed
-        if self._frames >= len(feed.timeline):
-            feed.poll()
+        end = self._frames + (_LONGEST if self._frames else SLICE)
+        if len(feed.timeline) < end:
+            feed.poll(end - len(feed.timeline))
         if self._frames < len(feed.timeline):
-            return self._more_frames()
+            return self._more_frames(min(end, len(feed.timeline)))
         status = {"title": feed.title, "live": feed.live, "loading": feed.loading, "notices": feed.notices}
         if status != self._status:
             self._status = status
@@ -43,13 +57,16 @@ class FloorNews:
             return {"type": "skill", "final": final, "running": running}
         return None
 
-    def _more_frames(self) -> Json:
+    def _more_frames(self, end: int) -> Json:
         timeline, start = self._feed.timeline, self._frames
-        self._frames = end = min(start + SLICE, len(timeline))
+        self._frames = end
         seats, places = timeline.seats[self._seats :], timeline.places[self._places :]
         self._seats, self._places = len(timeline.seats), len(timeline.places)
+        self._tracks["seats"] += _tracks(seats)
+        self._tracks["places"] += _tracks(places)
         return {
             "type": "frames",
+            "live": self._feed.live,
             "service": timeline.service,
             "start": timeline.start,
             "seats": [
@@ -57,11 +74,7 @@ class FloorNews:
             ],
             "places": [{"index": place.index, "name": place.name} for place in places],
             "frames": {name: column[start:end] for name, column in vars(timeline.frames).items()},
-            "changes": {
-                "seats": {seat.index: found for seat in timeline.seats if (found := _changes(seat, start, end))},
-                "places": {place.index: found for place in timeline.places if (found := _changes(place, start, end))},
-                "floor": _changes(timeline.floor, start, end),
-            },
+            "changes": {owners: _changes(tracks, start, end) for owners, tracks in self._tracks.items()},
         }
 
 
@@ -81,19 +94,29 @@ class DossierNews:
         return {
             "type": "dossier",
             "seat": self._seat.index,
-            "steps": [asdict(step) for step in steps],
-            "calls": [asdict(call) for call in calls],
-            "tree": [asdict(branch) for branch in dossier.tree],
+            "steps": steps,
+            "calls": calls,
+            "tree": dossier.tree,
             "mistakes": [mistake._asdict() for mistake in skill.mistakes.get(self._seat.index, [])],
             "notices": dossier.notices,
         }
 
 
-def _changes(owner: object, start: int, end: int) -> dict[str, list[list[Any]]]:
-    changes: dict[str, list[list[Any]]] = {}
-    for name, track in vars(owner).items():
-        if isinstance(track, Track) and track.frames and track.frames[-1] >= start:
-            first, last = bisect_left(track.frames, start), bisect_left(track.frames, end)
+def _tracks(owners: Iterable[object]) -> list[tuple[int, str, Track[object]]]:
+    """Each with its owner's index and its own name."""
+    return [
+        (getattr(owner, "index", 0), name, track)
+        for owner in owners
+        for name, track in vars(owner).items()
+        if isinstance(track, Track)
+    ]
+
+
+def _changes(tracks: list[tuple[int, str, Track[object]]], start: int, end: int) -> dict[int, Json]:
+    changes: dict[int, Json] = defaultdict(dict)
+    for index, name, track in tracks:
+        if (frames := track.frames) and frames[-1] >= start:
+            first, last = bisect_left(frames, start), bisect_left(frames, end)
             if first < last:
-                changes[name] = [track.frames[first:last], track.values[first:last]]
+                changes[index][name] = frames[first:last], track.values[first:last]
     return changes

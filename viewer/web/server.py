@@ -1,20 +1,19 @@
 """Serves the page on loopback, under a secret path: a live log shows every seat's cards."""
 
 import asyncio
-import json
 import secrets
 import socket
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import uvicorn
 from fastapi import APIRouter, FastAPI, HTTPException, Request, WebSocket, WebSocketDisconnect
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import JSONResponse, Response
 
 from arena.errors import InputError
 from arena.viewer.web.library import Library
-from arena.viewer.web.news import DossierNews, FloorNews, News
+from arena.viewer.web.news import DossierNews, FloorNews, News, encode
 
 STATIC = Path(__file__).with_name("static")
 POLL = 0.1
@@ -37,7 +36,15 @@ class Server:
             problem = str(error.strerror).partition(" (")[0]
             raise InputError(f"--port {port}: {problem}; name another, or leave it out for any free one") from None
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}{secret}/"
-        app = FastAPI(openapi_url=None)
+
+        @asynccontextmanager
+        async def reading(_: FastAPI) -> AsyncIterator[None]:
+            """The log is read while its user is still reaching for the browser."""
+            task = asyncio.create_task(library.only.read_ahead() if library.only else asyncio.sleep(0))
+            yield
+            task.cancel()
+
+        app = FastAPI(openapi_url=None, lifespan=reading)
         app.include_router(_routes(library), prefix=secret)
         # On loopback, compression would only cost time. Access logs would print the secret.
         config = uvicorn.Config(app, log_level="error", ws_per_message_deflate=False, timeout_graceful_shutdown=1)
@@ -81,10 +88,10 @@ def _routes(library: Library) -> APIRouter:
         await _push(page, news)
 
     @routes.get("/{name:path}")
-    async def static(name: str) -> FileResponse:
+    async def static(name: str) -> Response:
         if (file := files.get(name or "index.html")) is None:
             raise HTTPException(404)
-        return FileResponse(file, headers=_HEADERS, media_type=_TYPES[file.suffix])
+        return Response(file.read_bytes(), headers=_HEADERS, media_type=_TYPES[file.suffix])
 
     return routes
 
@@ -98,7 +105,7 @@ async def _push(page: WebSocket, begin: Callable[[], News]) -> None:
             news = begin()
             while not closed.done():
                 if message := news.next():
-                    await page.send_text(json.dumps(message, separators=(",", ":")))
+                    await page.send_text(encode(message).decode())
                 await asyncio.wait([closed], timeout=0 if message else POLL)
         except InputError as error:
             await page.send_json({"type": "error", "text": str(error)})

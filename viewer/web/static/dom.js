@@ -54,11 +54,21 @@ export function tabs(root, name, choose) {
   }
 }
 
+/** An element's `width` and `height`, kept fresh. To ask the element while drawing would lay the page out each time. */
+export function sizeOf(node, onChange) {
+  const size = { width: node.clientWidth, height: node.clientHeight };
+  new ResizeObserver(() => {
+    Object.assign(size, { width: node.clientWidth, height: node.clientHeight });
+    onChange();
+  }).observe(node);
+  return size;
+}
+
 /** Sizes a canvas to its box, and returns a context that draws in CSS pixels. */
-export function prepare(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
+export function prepare(canvas, { width, height }, options) {
   const [wide, high] = [width, height].map((size) => Math.max(1, Math.round(size * devicePixelRatio)));
   if (canvas.width !== wide || canvas.height !== high) Object.assign(canvas, { width: wide, height: high });
-  const pen = canvas.getContext("2d");
+  const pen = canvas.getContext("2d", options);
   pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
   return pen;
 }

@@ -18,6 +18,8 @@ import { Town } from "./town/town.js";
 
 /** While it plays, the panels are redrawn this often, and the town on every frame. */
 const PANEL_MS = 90;
+const LONGEST_FRAME_MS = 250;
+const STILL = matchMedia("(prefers-reduced-motion)");
 
 function showFloor(source) {
   const show = new Show(source);
@@ -26,10 +28,12 @@ function showFloor(source) {
     timeline.receive(message);
     if (message.type === "error") notify("floor", [message.text]);
     if (message.type === "status") notify("floor", message.notices);
-    if (message.type === "frames") notify("progress", [`Reading the log: ${timeline.length.toLocaleString()} events`]);
-    if (find("#floor").hidden && !timeline.status.loading && timeline.length) begin(show);
-    if (!find("#floor").hidden || message.type === "error") notify("progress", []);
-    else if (!timeline.length) notify("progress", ["Waiting for the floor to open"]);
+    const { loading } = timeline.status;
+    // A replay from the start need not wait for the end of the log.
+    const early = message.type === "frames" && !message.live && !location.hash && !STILL.matches;
+    if (find("#floor").hidden && timeline.length && (early || !loading)) begin(show);
+    const progress = timeline.length ? `Reading the log: ${timeline.length.toLocaleString()} events` : "Waiting for the floor to open";
+    notify("progress", find("#floor").hidden && message.type !== "error" ? [progress] : []);
     if (!player.playing || message.type !== "frames") show.touch();
   });
 }
@@ -38,7 +42,7 @@ function begin(show) {
   const { timeline, player } = show;
   find("#floor").hidden = find("#controls").hidden = false;
   if (!show.goTo(location.hash)) {
-    if (timeline.status.live || matchMedia("(prefers-reduced-motion)").matches) player.toEnd();
+    if (timeline.status.live || STILL.matches) player.toEnd();
     else player.play();
   }
   addEventListener("hashchange", () => show.goTo(location.hash));
@@ -49,7 +53,8 @@ function begin(show) {
   let [before, drawn] = [performance.now(), 0];
   requestAnimationFrame(function draw(now) {
     requestAnimationFrame(draw);
-    const passed = Math.max(0, Math.min(now - before, 250));
+    if (timeline.status.loading && !show.stale && now - before < LONGEST_FRAME_MS) return; // reading needs the CPU
+    const passed = Math.max(0, Math.min(now - before, LONGEST_FRAME_MS));
     before = now;
     player.tick(passed);
     const stale = show.stale;

@@ -15,6 +15,8 @@ export class Player {
   playing = false;
   /** Whether it keeps up with a live floor, whatever the speed. */
   following = false;
+  /** Whether it was sent to the end of a log that is still coming. */
+  awaitsEnd = false;
   speed = 1;
 
   constructor(timeline, onChange) {
@@ -28,6 +30,7 @@ export class Player {
 
   tick(milliseconds) {
     const { frames, last, status } = this.timeline;
+    if (this.awaitsEnd && !status.loading) this.toEnd();
     if (!this.playing || this.atEnd) {
       this.rest += milliseconds;
       if (this.playing && status.live) this.following = true;
@@ -51,7 +54,7 @@ export class Player {
     this.frame = Math.max(0, Math.min(this.timeline.last, frame));
     this.beat = this.timeline.frames.beat[this.frame];
     this.rest = animate || this.playing ? 0 : Infinity;
-    this.following = false;
+    this.following = this.awaitsEnd = false;
     this.onChange();
   }
 
@@ -72,10 +75,12 @@ export class Player {
     this.playing = this.timeline.status.live;
     this.seek(this.timeline.last);
     this.following = this.playing;
+    this.awaitsEnd = this.timeline.status.loading;
   }
 
   play() {
     this.playing = true;
+    this.awaitsEnd = false;
     if (this.atEnd && !this.timeline.status.live) this.seek(0);
     this.rest = 0;
     this.onChange();

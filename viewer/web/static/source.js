@@ -1,6 +1,8 @@
 // Where messages come from: a server's sockets, or the recording inside an exported file.
 
 const RETRY_MS = [200, 500, 1000, 2000];
+/** How a dossier's message begins. It is parsed only if that dossier is opened. */
+const DOSSIER = '{"type":"dossier","seat":';
 
 export class ServerSource {
   /** `onLink(up)` hears when the connection is lost and when it is back. */
@@ -56,23 +58,23 @@ export class RecordedSource {
     const bytes = new Uint8Array(text.length);
     for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
     const lines = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
-    return new RecordedSource(lines.split("\n").map((line) => JSON.parse(line)));
+    return new RecordedSource(lines.split("\n"));
   }
 
-  constructor(messages) {
-    this.messages = messages;
+  constructor(lines) {
+    this.lines = lines;
   }
 
   followFloor(_timeline, receive) {
-    return this.#replay((message) => message.type !== "dossier", receive);
+    return this.#replay((line) => !line.startsWith(DOSSIER), receive);
   }
 
   followDossier(seat, _dossier, receive) {
-    return this.#replay((message) => message.type === "dossier" && message.seat === seat.index, receive);
+    return this.#replay((line) => line.startsWith(`${DOSSIER}${seat.index},`), receive);
   }
 
   #replay(wanted, receive) {
-    this.messages.filter(wanted).forEach(receive);
+    for (const line of this.lines.filter(wanted)) receive(JSON.parse(line));
     return () => {};
   }
 }

@@ -55,6 +55,7 @@ export class Timeline {
   skill = { final: {}, running: {} };
   /** The server's clock less ours, in seconds. */
   skew = 0;
+  #company = null;
 
   get length() {
     return this.frames.seq.length;
@@ -85,7 +86,7 @@ export class Timeline {
     for (const [name, column] of Object.entries(frames)) append(this.frames[name], column);
     for (const [index, change] of Object.entries(changes.seats)) extend(this.seats[index], change);
     for (const [index, change] of Object.entries(changes.places)) extend(this.places[index], change);
-    extend(this.floor, changes.floor);
+    extend(this.floor, changes.floor[0] ?? {});
   }
 
   elapsed(frame) {
@@ -107,7 +108,10 @@ export class Timeline {
 
   /** A map from a place's index to the seats that are there. Those that have left the floor count as in the lobby. */
   company(frame) {
-    return Map.groupBy(this.seats, (seat) => seat.place.at(frame) ?? LOBBY);
+    if (this.#company?.frame !== frame) {
+      this.#company = { frame, seats: Map.groupBy(this.seats, (seat) => seat.place.at(frame) ?? LOBBY) };
+    }
+    return this.#company.seats;
   }
 
   /** The seat with the most chips, or null in a tie. */

@@ -1,12 +1,12 @@
 // Every seat's chips or skill over the floor. Its x axis is the scrubber's.
 
-import { find, prepare, setText, tabs } from "../dom.js";
+import { find, prepare, setText, sizeOf, tabs } from "../dom.js";
 import { chips } from "../words.js";
 
 const MARGIN = { left: 52, right: 12, top: 8, bottom: 10 };
 /** With more seats than this, only the ends of the standings are drawn in full colour. */
 const FEW = 12;
-const MOST_LINES = 200;
+const MOST_LINES = 100;
 
 function gridStep(span) {
   const unit = 10 ** Math.floor(Math.log10(span / 4));
@@ -20,6 +20,7 @@ export class Chart {
     this.show = show;
     this.root = find("#chart");
     this.canvas = find("canvas", this.root);
+    this.size = sizeOf(this.canvas, () => show.touch());
     tabs(this.root, "series", (series) => {
       this.series = series;
       show.touch();
@@ -30,14 +31,14 @@ export class Chart {
   }
 
   get width() {
-    return Math.max(1, this.canvas.clientWidth - MARGIN.left - MARGIN.right);
+    return Math.max(1, this.size.width - MARGIN.left - MARGIN.right);
   }
 
   draw(frame) {
     const { timeline, seat } = this.show;
-    // A long live log is plotted again only when it has grown by enough to show.
-    const length = timeline.status.live ? Math.round(Math.log(timeline.length) * 300) : timeline.length;
-    const key = [this.series, length, timeline.skill, seat, this.width, this.canvas.clientHeight];
+    // A log that is growing is plotted again only when it has grown by enough to show.
+    const length = timeline.status.live ? Math.round(Math.log(timeline.length) * 100) : timeline.length;
+    const key = [this.series, length, timeline.skill, seat, this.width, this.size.height];
     if (key.some((part, index) => part !== this.key?.[index])) this.plot();
     this.key = key;
     find(".future", this.root).style.left = `${MARGIN.left + (this.width * frame) / Math.max(1, timeline.last)}px`;
@@ -51,8 +52,9 @@ export class Chart {
     const points = Math.max(2, Math.min(timeline.length, Math.round(this.width / (ranked.length > FEW ? 4 : 1))));
     const frames = Array.from({ length: points }, (_, point) => Math.round((point * timeline.last) / (points - 1)));
     const notable = (rank) => ranked.length <= FEW || rank < 2 || rank >= ranked.length - 3;
+    const hasPick = ranked.includes(picked);
     return ranked
-      .map((seat, rank) => ({ seat, rank, bold: ranked.includes(picked) ? seat === picked : notable(rank) }))
+      .map((seat, rank) => ({ seat, rank, bold: hasPick ? seat === picked : notable(rank) }))
       .filter(({ rank, bold }) => bold || rank % Math.ceil(ranked.length / MOST_LINES) === 0)
       .map((line) => ({ ...line, values: frames.map((frame) => valueOf(line.seat, frame) ?? 0) }))
       .sort((a, b) => a.bold - b.bold);
@@ -60,9 +62,9 @@ export class Chart {
 
   plot() {
     const { timeline } = this.show;
-    const pen = prepare(this.canvas);
-    const { clientWidth, clientHeight } = this.canvas;
-    pen.clearRect(0, 0, clientWidth, clientHeight);
+    const pen = prepare(this.canvas, this.size);
+    const { width, height } = this.size;
+    pen.clearRect(0, 0, width, height);
     const lines = this.lines();
     find(".empty", this.root).hidden = lines.length > 0;
     setText(
@@ -74,7 +76,7 @@ export class Chart {
     const start = this.series === "skill" ? 0 : (timeline.start ?? 0);
     const low = Math.min(start - 1, ...lines.map(({ values }) => Math.min(...values)));
     const high = Math.max(start + 1, ...lines.map(({ values }) => Math.max(...values)));
-    const y = (value) => MARGIN.top + ((high - value) / (high - low)) * (clientHeight - MARGIN.top - MARGIN.bottom);
+    const y = (value) => MARGIN.top + ((high - value) / (high - low)) * (height - MARGIN.top - MARGIN.bottom);
     const step = gridStep(Math.max(high - low, Math.abs(high) / 1e9, 4));
     Object.assign(pen, { font: `11px ${getComputedStyle(this.root).fontFamily}`, textAlign: "right", textBaseline: "middle" });
     for (let line = Math.ceil(low / step); line * step <= high; line++) {

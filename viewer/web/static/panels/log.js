@@ -1,6 +1,7 @@
 // What has happened up to this moment, newest first.
 
 import { el, find, reconcile } from "../dom.js";
+import { countUpTo } from "../timeline.js";
 import { brief, clock } from "../words.js";
 
 const MOST_LINES = 60;
@@ -29,7 +30,7 @@ export class Log {
 
   draw(frame) {
     const found = this.matches();
-    const end = found.findLastIndex((match) => match <= frame) + 1;
+    const end = countUpTo(found, frame);
     reconcile(this.list, found.slice(Math.max(0, end - MOST_LINES), end).reverse(), Number, (line) => this.build(line));
   }
 

@@ -1,11 +1,11 @@
 // Who is ahead. Only the rows in sight exist, since a floor may have thousands of seats.
 
-import { el, find, reconcile, seatName, setText, tabs } from "../dom.js";
+import { el, find, reconcile, seatName, setText, sizeOf, tabs } from "../dom.js";
 import { portrait } from "../town/figure.js";
 import { chips, compact, dollars, estimate, rough, signed, tone } from "../words.js";
 
 const ROW = 39;
-const SPARE_ROWS = 12;
+const SPARE_ROWS = 5;
 
 export function stateWords(seat, frame) {
   return seat.outcome.at(frame) ?? seat.state.at(frame);
@@ -13,12 +13,17 @@ export function stateWords(seat, frame) {
 
 export class Standings {
   order = "score";
+  scrolled = 0;
 
   constructor(show) {
     this.show = show;
     this.root = find("#standings");
-    this.scroller = find(".scroll", this.root);
-    this.scroller.onscroll = () => show.touch();
+    const scroller = find(".scroll", this.root);
+    this.size = sizeOf(scroller, () => show.touch());
+    scroller.onscroll = () => {
+      this.scrolled = scroller.scrollTop;
+      show.touch();
+    };
     tabs(this.root, "order", (order) => {
       this.order = order;
       show.touch();
@@ -36,9 +41,10 @@ export class Standings {
     });
     this.root.classList.toggle("skilled", Object.keys(timeline.skill.final).length > 0);
     const rows = find(".rows", this.root);
+    rows.classList.toggle("sliding", this.show.player.playing);
     rows.style.height = `${ranked.length * ROW}px`;
-    const first = Math.floor(this.scroller.scrollTop / ROW);
-    const end = first + Math.ceil(this.scroller.clientHeight / ROW) + SPARE_ROWS;
+    const first = Math.floor(this.scrolled / ROW);
+    const end = first + Math.ceil(this.size.height / ROW) + SPARE_ROWS;
     // In the order of the seats, so that a row that changes its rank stays the same element, and slides.
     const shown = ranked.slice(Math.max(0, first - SPARE_ROWS), end).sort((a, b) => a.seat.index - b.seat.index);
     reconcile(rows, shown, ({ seat }) => seat.index, ({ seat }) => this.build(seat));

@@ -1,7 +1,12 @@
 // What part of the town is in sight. It follows the action until the viewer pans or zooms.
 
+import { sizeOf } from "../dom.js";
+import { LOT } from "./layout.js";
+
 const MOST_ZOOM = 3.2;
 const MOST_FIT = 1.9;
+/** The camera follows at most so many lots, or nobody could tell what goes on in them. */
+const MOST_LOTS = 56;
 const GLIDE_MS = 380;
 const LINGER_MS = 4000;
 const DRAG_PIXELS = 5;
@@ -23,6 +28,7 @@ export class Camera {
   constructor(canvas, onChange, onClick) {
     this.canvas = canvas;
     this.onChange = onChange;
+    this.size = sizeOf(canvas, onChange);
     let press = null;
     canvas.onpointerdown = (event) => {
       press = { x: event.clientX, y: event.clientY, dragged: false };
@@ -47,10 +53,12 @@ export class Camera {
     canvas.addEventListener("wheel", onWheel, { passive: false });
   }
 
-  /** Called before each drawing, with the bounds of the town and of the action. With no time `passed`, it jumps. */
-  frame(town, action, passed) {
-    this.width = this.canvas.clientWidth;
-    this.height = this.canvas.clientHeight;
+  /**
+   * Called before each drawing, with the bounds of the town and of the action, and the `heart` of the action in case
+   * it is too wide to show. With no time `passed`, it jumps.
+   */
+  frame(town, action, heart, passed) {
+    Object.assign(this, this.size);
     this.leastScale = this.fit(town).scale;
     this.canvas.style.touchAction = this.mode === "free" ? "none" : "pan-y";
     this.moving = false;
@@ -60,6 +68,8 @@ export class Camera {
       return;
     }
     const goal = this.fit(this.mode === "follow" ? this.linger(action, passed) : town);
+    const least = Math.min(0.5, Math.sqrt((this.width * this.height) / (MOST_LOTS * LOT.width * LOT.height)));
+    if (this.mode === "follow" && goal.scale < least) Object.assign(goal, { x: heart.x, y: heart.y, scale: least });
     goal.x = within(goal.x, town.left, town.right, this.width / goal.scale);
     goal.y = within(goal.y, town.top, town.bottom, this.height / goal.scale);
     const far = Math.hypot(goal.x - this.x, goal.y - this.y) + 500 * Math.abs(Math.log(goal.scale / this.scale));

@@ -20,7 +20,7 @@ function paintCard(pen, card) {
 function drawHand(pen, cards, x, y, room) {
   const isCard = (card) => card === "??" || cardFace(card);
   const shown = cards.slice(0, 7).map((card) => (isCard(card) ? card : card.slice(0, 8)));
-  const widths = shown.map((card) => (isCard(card) ? 13 : widthOf(pen, card, 7.5) + 8));
+  const widths = shown.map((card) => (isCard(card) ? 13 : card === "|" ? 10 : widthOf(pen, card, 7.5) + 8));
   const total = widths.reduce((sum, width) => sum + width, 0);
   const squeeze = Math.min(1, room / total);
   let left = x - (total * squeeze) / 2;

@@ -52,17 +52,18 @@ export function drawFigure(pen, seat, { stride = 0, seated = false, mood = "", g
   pen.restore();
 }
 
+const PORTRAIT = Math.round(48 * Math.min(2, devicePixelRatio));
+const easel = el("canvas", { width: PORTRAIT, height: PORTRAIT }).getContext("2d", { willReadFrequently: true });
 const portraits = new Map();
 
 /** The figure's head as an image, for the panels. */
 export function portrait(seat) {
   const key = `${seat.name} ${seat.color}`;
   if (!portraits.has(key)) {
-    const canvas = el("canvas", { width: 96, height: 96 });
-    const pen = canvas.getContext("2d", { willReadFrequently: true });
-    pen.setTransform(2.6, 0, 0, 2.6, 48, 116);
-    drawFigure(pen, seat);
-    portraits.set(key, canvas.toDataURL());
+    easel.reset();
+    easel.setTransform(PORTRAIT / 37, 0, 0, PORTRAIT / 37, PORTRAIT / 2, PORTRAIT * 1.21);
+    drawFigure(easel, seat);
+    portraits.set(key, easel.canvas.toDataURL());
   }
   return el("img.portrait", { src: portraits.get(key), alt: "", draggable: false });
 }

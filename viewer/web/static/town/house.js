@@ -13,10 +13,13 @@ const STYLES = [
   { roof: "#5d7f4b", wall: "#c6bb9c", felt: "#1f8a5b" },
 ];
 
+const styles = new Map();
+
 /** All tables of one game look alike. */
 function styleOf(place) {
   const game = place.game.values[0] ?? place.name;
-  return { ...pick(STYLES, game), shape: pick([0, 1, 2], game, "shape") };
+  if (!styles.has(game)) styles.set(game, { ...pick(STYLES, game), shape: pick([0, 1, 2], game, "shape") });
+  return styles.get(game);
 }
 
 function paintRoom(pen, { roof, felt }) {

@@ -10,7 +10,7 @@ export class Labels {
   constructor(pen, camera) {
     this.pen = pen;
     this.camera = camera;
-    this.size = Math.max(10, Math.min(14, camera.scale * 13.5));
+    this.size = Math.round(Math.max(10, Math.min(14, camera.scale * 13.5))); // each new size costs a new font
   }
 
   /** Says whether there was room. */

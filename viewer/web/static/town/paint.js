@@ -52,18 +52,21 @@ export function noise(...parts) {
 
 export const pick = (choices, ...parts) => choices[Math.floor(noise(...parts) * choices.length)];
 
+const MOST_STAMPS = 600;
 const stamps = new Map();
 
 /** Draws what `paint` paints within `reach` of its origin. It is painted once for each `name` and sharpness. */
 export function stamp(pen, name, x, y, reach, paint) {
   const sharpness = Math.min(6, 2 ** (Math.ceil(Math.log2(pen.getTransform().a) * 2) / 2));
-  if (stamps.get(name)?.sharpness !== sharpness) {
+  const key = `${name} ${sharpness}`;
+  if (!stamps.has(key)) {
+    if (stamps.size > MOST_STAMPS) stamps.clear();
     const size = Math.ceil(2 * reach * sharpness);
     const canvas = Object.assign(document.createElement("canvas"), { width: size, height: size });
     const own = canvas.getContext("2d");
     own.setTransform(size / (2 * reach), 0, 0, size / (2 * reach), size / 2, size / 2);
     paint(own);
-    stamps.set(name, { sharpness, canvas });
+    stamps.set(key, canvas);
   }
-  pen.drawImage(stamps.get(name).canvas, x - reach, y - reach, 2 * reach, 2 * reach);
+  pen.drawImage(stamps.get(key), x - reach, y - reach, 2 * reach, 2 * reach);
 }

@@ -130,11 +130,14 @@ export function drawScenery(pen, view, lots) {
     }
   }
   const [across, down] = [LOT.width / 2, LOT.height / 2];
+  const near = lots.filter(
+    ({ x, y }) => x > view.left - LOT.width && x < view.right + LOT.width && y > view.top - LOT.height && y < view.bottom + LOT.height,
+  );
   for (const [color, width] of [["#666b85", STREET + 4], ["#4b506a", STREET]]) {
     Object.assign(pen, { strokeStyle: color, lineWidth: width, lineJoin: "round" });
-    for (const { x, y } of lots) pen.strokeRect(x - across, y - down, LOT.width, LOT.height);
+    for (const { x, y } of near) pen.strokeRect(x - across, y - down, LOT.width, LOT.height);
   }
-  for (const { x, y, column, row } of lots) {
+  for (const { x, y, column, row } of near) {
     drawCobbles(pen, x, y - down, false);
     drawCobbles(pen, x - across, y, true);
     if (!built.has(`${column} ${row + 1}`)) drawCobbles(pen, x, y + down, false);
@@ -142,5 +145,5 @@ export function drawScenery(pen, view, lots) {
   }
   stamp(pen, "square", 0, 0, 112, paintSquare);
   for (const [column, row] of cells) if (!built.has(`${column} ${row}`)) drawWoods(pen, column, row);
-  for (const { x, y } of lots) stamp(pen, "lamp", x + across - 13, y + down - 19, 48, paintLamp);
+  for (const { x, y } of near) stamp(pen, "lamp", x + across - 13, y + down - 19, 48, paintLamp);
 }

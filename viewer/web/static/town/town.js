@@ -12,7 +12,12 @@ import { LOT, TABLE_Y, bounds, lots } from "./layout.js";
 import { TURN, oval } from "./paint.js";
 import { drawScenery } from "./scenery.js";
 
+const OPAQUE = { alpha: false };
 const ROOF_MS = 350;
+/** How far a house or a figure shows beyond its middle. */
+const REACH = LOT.width / 2;
+/** Below this scale cards cannot be seen, and a figure is a dot. */
+const FAR = 0.2;
 
 export class Town {
   lots = [];
@@ -25,7 +30,6 @@ export class Town {
     this.show = show;
     this.canvas = find("#town canvas");
     this.camera = new Camera(this.canvas, () => show.touch(), (point) => this.pick(point));
-    new ResizeObserver(() => show.touch()).observe(this.canvas);
     for (const button of document.querySelectorAll("#town [data-zoom]")) {
       button.onclick = () => this.camera.zoom(Number(button.dataset.zoom));
     }
@@ -49,12 +53,12 @@ export class Town {
     this.arrange();
     const company = timeline.company(player.frame);
     const everyone = figures(this.show, this.lots, company);
-    camera.frame(this.bounds, this.action(everyone), player.rest === Infinity ? null : passed);
+    camera.frame(this.bounds, this.action(everyone), this.lots[this.show.watched?.index ?? LOBBY], player.rest === Infinity ? null : passed);
     for (const button of this.modes) button.classList.toggle("on", button.dataset.mode === camera.mode);
-    const pen = prepare(this.canvas);
+    const pen = prepare(this.canvas, camera, OPAQUE);
     this.drawBackdrop(pen);
     const { left, right, top, bottom } = camera.view;
-    const inSight = ({ x, y }) => x > left - LOT.width && x < right + LOT.width && y > top - LOT.height && y < bottom + LOT.height;
+    const inSight = ({ x, y }) => x > left - REACH && x < right + REACH && y > top - REACH && y < bottom + REACH;
     const houses = timeline.places.filter((place) => place.index !== LOBBY && inSight(this.lots[place.index]));
     this.figures = everyone.filter(inSight).sort((a, b) => a.y - b.y);
 
@@ -95,7 +99,7 @@ export class Town {
     const { x, y, scale, width, height, view } = this.camera;
     const key = [x, y, scale, width, height, this.lots.length, this.aspect, devicePixelRatio].join();
     if (key !== this.backdropKey) {
-      const own = prepare(this.backdrop, width, height);
+      const own = prepare(this.backdrop, this.camera, OPAQUE);
       this.camera.aim(own);
       drawScenery(own, view, this.lots);
     }
@@ -116,7 +120,7 @@ export class Town {
     for (const figure of seated) if (figure.y <= middle) this.drawSeat(pen, figure);
     if (open > 0.5) {
       drawTable(pen, place, lot);
-      drawLayout(pen, place, lot, seated, frame);
+      if (this.camera.scale >= FAR) drawLayout(pen, place, lot, seated, frame);
     }
     for (const figure of seated) if (figure.y > middle) this.drawSeat(pen, figure);
     drawRoof(pen, place, lot, open);
@@ -124,6 +128,7 @@ export class Town {
 
   drawSeat(pen, figure) {
     const { seat, x, y, net, cheer } = figure;
+    if (this.camera.scale < FAR) return oval(pen, seat.color, x, y - HEIGHT / 2, Math.max(20 * figure.size, 1 / this.camera.scale));
     // In a large town a figure is drawn above its size, or it would be a speck.
     const size = figure.size * Math.max(1, Math.min(1.7, 0.5 / this.camera.scale));
     const cheering = net > 0 && cheer < 1;

@@ -1,0 +1,1 @@
+"""The viewers' benchmark; `__main__` has its command."""

@@ -1,0 +1,1 @@
+"""An ACP agent that takes no time to think."""

@@ -44,7 +44,7 @@ async def read_body(request: web.BaseRequest, limit: int) -> bytes | None:
 def parse_json(body: bytes) -> Any:
     """Raises `ValueError` for all that is not JSON, NaN and infinities included: they could not be recorded."""
     try:
-        return json.loads(body, parse_constant=_finite, parse_float=_finite)
+        return _decode(body.decode(json.detect_encoding(body), "surrogatepass"))
     except RecursionError:
         raise ValueError("nested too deeply") from None
 
@@ -53,3 +53,6 @@ def _finite(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError(f"{text} is not a finite number")
     return number
+
+
+_decode = json.JSONDecoder(parse_constant=_finite, parse_float=_finite).decode

@@ -6,9 +6,7 @@ import time
 from contextlib import suppress
 from typing import Any, Self
 
-from acp import PROTOCOL_VERSION, RequestError
-from acp.connection import Connection
-
+from arena.agents.acp_sdk import PROTOCOL_VERSION, Connection, RequestError
 from arena.agents.acp_steps import Steps
 from arena.agents.acp_wire import Wire
 from arena.agents.context import MCP_COMMAND, SeatContext

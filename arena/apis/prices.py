@@ -9,6 +9,8 @@ from pathlib import Path
 
 from arena.apis.base import Json, Usage
 
+_TIER = re.compile(r"_above_(\d+)k_tokens")
+
 
 @cache
 def model_table() -> dict[str, Json]:
@@ -40,7 +42,7 @@ class Price:
         """A long prompt moves the whole call to a dearer tier."""
         tiers = {-1: self.rates.get(name, otherwise)}
         for key, rate in self.rates.items():
-            if found := re.fullmatch(rf"{name}_above_(\d+)k_tokens", key):
+            if key.startswith(name) and (found := _TIER.fullmatch(key, len(name))):
                 tiers[int(found[1]) * 1000] = rate
         return tiers[max(start for start in tiers if usage.input > start)]
 

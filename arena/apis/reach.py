@@ -22,5 +22,5 @@ def _links(value: object) -> Iterator[str]:
             if key in _LINKS and isinstance(item, str):
                 if "://" in item[:100] and not item.startswith("data:"):
                     yield f"a link in '{key}'"
-            elif key not in _OPAQUE:
+            elif isinstance(item, (list, dict)) and key not in _OPAQUE:
                 yield from _links(item)

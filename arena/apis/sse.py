@@ -1,21 +1,22 @@
 """Server-sent events, as model APIs stream them."""
 
 import json
-import re
 from collections.abc import Iterator
 
 from arena.apis.base import Json
 
+_decode = json.JSONDecoder().raw_decode  # a stream has an event for each token, and `loads` takes twice as long
+
 
 def json_events(stream: bytes) -> Iterator[Json]:
     """The JSON objects in a stream's `data` fields. Anything else, such as `[DONE]` or a cut event, is passed over."""
-    for block in re.sub(rb"\r\n?", b"\n", stream).split(b"\n\n"):
-        data = b"\n".join(line[5:] for line in block.split(b"\n") if line.startswith(b"data:"))
+    for block in stream.replace(b"\r\n", b"\n").replace(b"\r", b"\n").split(b"\n\n"):
+        data = b"\n".join([line[5:] for line in block.split(b"\n") if line.startswith(b"data:")])
         try:
-            event = json.loads(data)
+            event, end = _decode(text := data.decode(errors="surrogatepass").strip())
         except (ValueError, RecursionError):
             continue
-        if isinstance(event, dict):
+        if isinstance(event, dict) and end == len(text):
             yield event
 
 

@@ -1,5 +1,7 @@
 """The `arena` command. Its modules import what is slow inside their commands, so that `--help` stays quick."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -36,6 +38,9 @@ for alias in ("eval", "arena"):  # BenchFlow's `bench eval run` and `bench arena
 
 
 def main() -> None:
+    # Imports make many objects and no garbage, so looking for it so often, and again at the exit, is time lost.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the locale lacks must not cost the results
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -4,11 +4,14 @@ import os
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from arena.apis.prices import Price, find_price, model_table
-from arena.config.roster import RosterEntry
 from arena.errors import InputError, suggest
+
+if TYPE_CHECKING:  # a proxy needs `Provider`, and no pydantic
+    from arena.config.roster import RosterEntry
 
 CHAT, RESPONSES, MESSAGES, GEMINI = "openai-completions", "openai-responses", "anthropic-messages", "gemini"
 
@@ -92,7 +95,7 @@ class Provider:
         return [secret for secret in (self.key, *options) if len(secret) >= 8]
 
 
-def find_provider(entry: RosterEntry, model: str, agent_api: str) -> Provider:
+def find_provider(entry: "RosterEntry", model: str, agent_api: str) -> Provider:
     """`agent_api` is the API that the agent speaks, or "" if it can speak whichever the provider does."""
     if not model.isprintable() or '"' in model or "\\" in model:  # it is written into agents' settings files
         raise InputError(f"{model!r} is no model's name; remove the quotes, backslashes and control characters")
@@ -129,7 +132,7 @@ def find_provider(entry: RosterEntry, model: str, agent_api: str) -> Provider:
     )
 
 
-def _key(entry: RosterEntry, known: _Known, prefix: str) -> tuple[str, str | None]:
+def _key(entry: "RosterEntry", known: _Known, prefix: str) -> tuple[str, str | None]:
     """The key, and the variable to name if there should be one and is none."""
     variables = [entry.api_key_env] if entry.api_key_env else [f"{prefix}_API_KEY", *known.keys]
     for variable in variables:

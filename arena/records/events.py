@@ -9,7 +9,7 @@ FORMAT = 1
 
 Json = dict[str, Any]
 
-_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
 
 class Draft(NamedTuple):

@@ -37,12 +37,11 @@ class SeatFiles:
                 if self._logged[seat, stream] > MAX_ACP_BYTES:
                     over.add(seat)
                     continue
-            pieces[self._folder / seat / STREAMS[stream]].append(piece)
-        for path, parts in pieces.items():
+            pieces[seat, stream].append(piece)
+        for (seat, stream), parts in pieces.items():
+            path = f"{self._folder}/{seat}/{STREAMS[stream]}"
             try:
-                path.parent.mkdir(exist_ok=True)
-                with path.open("ab") as file:
-                    file.write(b"".join(parts))
+                _append(path, b"".join(parts))
             except OSError as error:
                 raise FloorError(f"{path} cannot be written: {error.strerror}") from None
         return over
@@ -53,3 +52,14 @@ class SeatFiles:
         if len(data) <= room:
             return data
         return data[:room] + f"\n[arena keeps the first {MAX_LOG_BYTES >> 20} MiB]\n".encode() if room >= 0 else b""
+
+
+def _append(path: str, data: bytes) -> None:
+    try:
+        file = open(path, "ab", buffering=0)  # noqa: SIM115
+    except FileNotFoundError:
+        Path(path).parent.mkdir(exist_ok=True)
+        file = open(path, "ab", buffering=0)  # noqa: SIM115
+    with file:
+        while data:
+            data = data[file.write(data) :]

@@ -9,7 +9,7 @@ from aiohttp import web
 from arena.errors import FloorError
 from arena.records.events import Json
 from arena.services.http import parse_json, read_body, serve
-from arena.services.kit.host import Host
+from arena.services.kit.host import Answer, Host
 
 MAX_MOVE_BYTES = 64 << 10
 MAX_WAIT = 300
@@ -48,7 +48,7 @@ class Gate:
         return refuse(404, "unknown address; every route lies under $ARENA_SERVICE_URL")
 
     async def _for_seat(self, seat: str, route: str, request: web.BaseRequest) -> web.Response:
-        if any(named != seat for named in request.query.getall("seat", ()) if named):
+        if request.query_string and any(named != seat for named in request.query.getall("seat", ()) if named):
             return refuse(403, f"this address belongs to {seat}")
         if (request.method, route) == ("POST", "/act"):
             return await self._act(seat, request)
@@ -68,7 +68,7 @@ class Gate:
             wait, since = math.nan, None
         if not wait >= 0:
             return refuse(400, "wait is a number of seconds, and since is an event's seq")
-        return web.json_response(await self._host.observe(seat, min(wait, MAX_WAIT), since))
+        return _send(Answer(200, (await self._host.observe(seat, min(wait, MAX_WAIT), since)).encode()))
 
     async def _act(self, seat: str, request: web.BaseRequest) -> web.Response:
         if (body := await read_body(request, MAX_MOVE_BYTES)) is None:
@@ -79,11 +79,10 @@ class Gate:
                 raise ValueError("it lacks request_id or action")
         except ValueError as error:
             problem = f'the body must be JSON such as {{"request_id": "...", "action": {{...}}}}: {error}'
-            return refuse(422, problem, next=await self._host.observe(seat))
+            return _send(await self._host.refusal(seat, 422, problem))
         if move.get("seat") not in (None, "", seat):
             return refuse(403, f"this address belongs to {seat}")
-        answer = await self._host.act(seat, move["request_id"], move["action"])
-        return web.Response(status=answer.status, body=answer.body, content_type="application/json")
+        return _send(await self._host.act(seat, move["request_id"], move["action"]))
 
     async def _for_admin(self, route: str) -> web.Response:
         """A verifier's address ends in its seat, which is then the subject of /_admin/state."""
@@ -105,5 +104,9 @@ class Gate:
         return refuse(404, "unknown route")
 
 
-def refuse(status: int, error: str, **more: object) -> web.Response:
-    return web.json_response({"ok": False, "error": error, **more}, status=status)
+def _send(answer: Answer) -> web.Response:
+    return web.Response(status=answer.status, body=answer.body, content_type="application/json")
+
+
+def refuse(status: int, error: str) -> web.Response:
+    return web.json_response({"ok": False, "error": error}, status=status)

@@ -21,6 +21,8 @@ from arena.world.referee import NOTES
 KEPT_EVENTS = 200
 KEPT_ANSWERS = 16
 
+_encode = json.JSONEncoder(check_circular=False).encode
+
 
 class Answer(NamedTuple):
     status: int
@@ -29,7 +31,8 @@ class Answer(NamedTuple):
 
 @dataclass
 class _Seat:
-    events: deque[Json] = field(default_factory=lambda: deque(maxlen=KEPT_EVENTS))
+    events: deque[tuple[int, str]] = field(default_factory=lambda: deque(maxlen=KEPT_EVENTS))
+    """Each with its `seq`, and as JSON: it is encoded once for all who see it, however often they look."""
     moves: int = 0
     last_move: int = -1
     answers: deque[tuple[object, object, Answer | None]] = field(default_factory=lambda: deque(maxlen=KEPT_ANSWERS))
@@ -104,19 +107,20 @@ class Host(ABC):
                 await self._remove(seat, reason)
             return ending or reason
 
-    async def observe(self, seat: str, wait: float = 0, since: int | None = None) -> Json:
-        own, loop = self._seats[seat], asyncio.get_running_loop()
+    async def observe(self, seat: str, wait: float = 0, since: int | None = None) -> str:
+        """As JSON."""
+        own = self._seats[seat]
         # Without `since` only what arrives from now on ends a wait, or a seat that cannot move would spin.
         known = self._newest(own) if since is None else since
-        until = loop.time() + wait
+        until = time.monotonic() + wait
         while True:
             turn = await self._look(seat)
             if self._halted:
                 turn |= {"status": "done", "done": True, "request_id": None, "legal_actions": []}
-            if turn["status"] in ("your_turn", "done") or self._newest(own) > known or loop.time() >= until:
-                after = own.last_move if since is None else since
-                return {**turn, "moves": own.moves, "events": [event for event in own.events if event["seq"] > after]}
-            await self._news(own, until - loop.time())
+            if turn["status"] in ("your_turn", "done") or self._newest(own) > known or time.monotonic() >= until:
+                events = ", ".join(_after(own.events, own.last_move if since is None else since))
+                return f'{_encode({**turn, "moves": own.moves})[:-1]}, "events": [{events}]}}'
+            await self._news(own, until - time.monotonic())
 
     async def act(self, seat: str, request_id: object, action: object) -> Answer:
         own = self._seats[seat]
@@ -132,11 +136,14 @@ class Host(ABC):
                     for old_id, old_action, answer in own.answers:
                         if old_id == request_id and (old_action == action if answer else _fits(action, old_action)):
                             return answer or await self._accepted(seat)
-                refused = {"ok": False, "error": str(refusal), "next": await self.observe(seat)}
-                return Answer(409 if stale else 422, json.dumps(refused).encode())
+                return await self.refusal(seat, 409 if stale else 422, str(refusal))
             answer = await self._accepted(seat)
             own.answers.append((request_id, action, answer))
             return answer
+
+    async def refusal(self, seat: str, status: int, error: str) -> Answer:
+        body = f'{{"ok": false, "error": {_encode(error)}, "next": {await self.observe(seat)}}}'
+        return Answer(status, body.encode())
 
     def commit(self, drafts: Iterable[Draft]) -> None:
         """Journal events, and only then let seats hear of them."""
@@ -164,13 +171,13 @@ class Host(ABC):
         if event.type not in NOTES:
             # No hash: with it a seat could test guesses at the events that it may not see.
             visible = {key: value for key, value in payload.items() if key not in ("to", "asked")}
-            shown = {"seq": event.seq, "type": event.type, "actor": event.actor, "payload": visible}
+            shown = event.seq, _encode({"seq": event.seq, "type": event.type, "actor": event.actor, "payload": visible})
             for seat in payload.get("to", self._seats):
                 self._seats[seat].events.append(shown)
                 self._wake(seat)
 
     async def _accepted(self, seat: str) -> Answer:
-        return Answer(200, json.dumps({"ok": True, "next": await self.observe(seat)}).encode())
+        return Answer(200, f'{{"ok": true, "next": {await self.observe(seat)}}}'.encode())
 
     def halt(self) -> None:
         """No move and no clock changes the world after this."""
@@ -200,7 +207,16 @@ class Host(ABC):
 
     @staticmethod
     def _newest(own: _Seat) -> int:
-        return own.events[-1]["seq"] if own.events else -1
+        return own.events[-1][0] if own.events else -1
+
+
+def _after(events: deque[tuple[int, str]], seq: int) -> list[str]:
+    newer = []
+    for number, text in reversed(events):
+        if number <= seq:
+            break
+        newer.append(text)
+    return newer[::-1]
 
 
 def _fits(sent: object, logged: Any) -> bool:

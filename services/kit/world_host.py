@@ -3,9 +3,10 @@
 import asyncio
 import math
 import traceback
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
+from types import TracebackType
 
 from arena.errors import FloorError, MoveError
 from arena.records.events import Draft, Event, Json
@@ -22,10 +23,11 @@ class WorldHost(Host):
     def __init__(self, world: type[World], setup: Setup, seed: str, journal: Journal, turn_timeout: float) -> None:
         super().__init__(setup.seats, journal, turn_timeout)
         self._world, self._setup, self._seed = world, setup, seed
+        self._rules = _Guard(world.name, self.fail)
         self._clocks: dict[str, asyncio.TimerHandle] | None = None
 
     async def prepare(self) -> None:
-        with self._rules():
+        with self._rules:
             self._referee = Referee(self._world(self._setup, Chance(self._seed)))
 
     def restore(self) -> Event | None:
@@ -50,7 +52,7 @@ class WorldHost(Host):
 
     def begin(self) -> None:
         if not self._referee.started:
-            with self._rules():
+            with self._rules:
                 self._settle(self._referee.start())
 
     def start_clocks(self) -> None:
@@ -58,18 +60,18 @@ class WorldHost(Host):
         self._wind(self._seats)
 
     async def _remove(self, seat: str, reason: Outcome) -> None:
-        with self._rules():
+        with self._rules:
             self._settle(self._referee.remove(seat, reason))
 
     async def standings(self) -> dict[str, float]:
-        with self._rules():
+        with self._rules:
             scores = self._referee.world.standings()
             if bad := [seat for seat in self._seats if not math.isfinite(scores.get(seat, math.nan))]:
                 raise ValueError(f"standings() has no score for {bad[0]}")
             return {seat: scores[seat] for seat in self._seats}
 
     async def outcomes(self) -> Json:
-        with self._rules():
+        with self._rules:
             return self._referee.world.outcomes()
 
     async def release(self) -> None:
@@ -77,15 +79,15 @@ class WorldHost(Host):
             clock.cancel()
 
     def info(self, seat: str, topic: str) -> Json | None:
-        with self._rules():
+        with self._rules:
             return self._referee.world.info(seat, topic)
 
     async def _look(self, seat: str) -> Json:
-        with self._rules():
+        with self._rules:
             return self._referee.observe(seat)
 
     async def _move(self, seat: str, request_id: object, action: object) -> None:
-        with self._rules():
+        with self._rules:
             self._settle(self._referee.act(seat, request_id, action))
 
     def _settle(self, drafts: list[Draft]) -> None:
@@ -105,22 +107,24 @@ class WorldHost(Host):
 
     def _ring(self, seat: str) -> None:
         if not self._halted:
-            with suppress(FloorError), self._rules():  # `failure` carries it to the supervisor
+            with suppress(FloorError), self._rules:  # `failure` carries it to the supervisor
                 self._settle(self._referee.time_out(seat))
 
-    @contextmanager
-    def _rules(self) -> Iterator[None]:
-        """A world that raises is in an unknown state, so the floor fails rather than play on."""
-        try:
-            yield
-        except (MoveError, FloorError):
-            raise
-        except Exception as error:
-            frame = traceback.extract_tb(error.__traceback__)[-1]
+
+class _Guard:
+    """A world that raises is in an unknown state, so the floor fails rather than play on."""
+
+    def __init__(self, world: str, fail: Callable[[str], FloorError]) -> None:
+        self._world, self._fail = world, fail
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        if isinstance(error, Exception) and not isinstance(error, MoveError | FloorError):
+            frame = traceback.extract_tb(trace)[-1]
             place = f"{Path(frame.filename).name}:{frame.lineno}"
-            raise self.fail(
-                f"the world {self._world.name} failed at {place}: {type(error).__name__}: {error}"
-            ) from error
+            raise self._fail(f"the world {self._world} failed at {place}: {type(error).__name__}: {error}") from error
 
 
 _RINGS = ("action_timeout", "wait_timeout")

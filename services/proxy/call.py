@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from aiohttp import web
@@ -99,7 +99,7 @@ class Call:
                 "translated": self.translation is not None,
                 "aborted": self.aborted,
                 "error": error and self.scrub(error.encode(errors="replace")).decode(),
-                "usage": usage and asdict(usage),
+                "usage": usage and dict(vars(usage)),
                 "cost_usd": price.cost(usage) if usage and price else None,
                 "price_source": price.source if price else None,
                 **{name: value for name, value in extras.items() if value},
@@ -118,7 +118,7 @@ class Call:
                 usage = api.usage(body)
             except _UNREADABLE:
                 continue
-            counts = asdict(usage).values() if usage else []
+            counts = vars(usage).values() if usage else []
             if usage and all(isinstance(count, int) and count >= 0 for count in counts) and any(counts):
                 return usage
         return None

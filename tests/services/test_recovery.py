@@ -44,20 +44,20 @@ async def host_of(log):
 
 
 async def views(host):
-    return [await host.observe(seat, since=-1) for seat in "ab"]
+    return [json.loads(await host.observe(seat, since=-1)) for seat in "ab"]
 
 
 async def follow(log, steps):
     """Take the steps, and hold each to the contract. Returns the host, and the moves that it acknowledged."""
     host, accepted = await host_of(log), []
     for seat, kind, choice in steps:
-        before, size, turn = await views(host), log.stat().st_size, await host.observe(seat)
+        before, size, turn = await views(host), log.stat().st_size, json.loads(await host.observe(seat))
         mine = turn["status"] == "your_turn"
         if kind == "legal" and mine:
             plays = [action for action in turn["legal_actions"] if action["verb"] != "leave"]
             move = (seat, turn["request_id"], plays[choice % len(plays)])
             status, body = await host.act(*move)
-            assert (status, json.loads(body)["next"]) == (200, await host.observe(seat))
+            assert (status, json.loads(body)["next"]) == (200, json.loads(await host.observe(seat)))
             accepted.append(move)
             continue
         if kind == "restart":

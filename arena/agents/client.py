@@ -3,22 +3,25 @@
 import asyncio
 import json
 import time
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
 
+from arena.agents.gate_line import GateLine
 from arena.errors import SeatError
 from arena.records.events import Json
 
+T = TypeVar("T")
+
 _WAIT = 30
 _OUTAGE = 600
-_LONGEST_WAIT = aiohttp.ClientTimeout(total=360)
+_LONGEST_WAIT = 360
 
 
 class TurnClient:
     def __init__(self, http: aiohttp.ClientSession, url: str) -> None:
-        self.http, self._url = http, url
+        self.http, self._line = http, GateLine(url)
 
     async def observe(self, wait: float = 0, since: int | None = None) -> Json:
         return await self._call("GET", f"/observe?wait={wait}" + ("" if since is None else f"&since={since}"))
@@ -33,10 +36,17 @@ class TurnClient:
         """The gate's answer, whether or not it took the move."""
         return await self._call("POST", "/act", {"request_id": request_id, "action": action})
 
+    async def carry(self, method: str, route: str, body: bytes) -> tuple[int, bytes]:
+        """The gate's status and body, unread."""
+
+        async def attempt() -> tuple[int, bytes]:
+            async with asyncio.timeout(_LONGEST_WAIT):
+                return await self._line.ask(method, route, body)
+
+        return await _through_outages(attempt)
+
     async def _call(self, method: str, route: str, body: Json | None = None) -> Json:
-        status, raw, _ = await patiently(
-            self.http, method, self._url + route, json.dumps(body).encode() if body else b""
-        )
+        status, raw = await self.carry(method, route, json.dumps(body).encode() if body else b"")
         answer: Json = json.loads(raw)
         if status not in (200, 409, 413, 422):
             raise SeatError(f"the service answered HTTP {status}: {answer.get('error')}")
@@ -50,13 +60,22 @@ class Reply(NamedTuple):
 
 
 async def patiently(http: aiohttp.ClientSession, method: str, url: str, body: bytes, **options: Any) -> Reply:
-    """Ask the gate or the proxy, and ask again for as long as its actor may take to come back."""
-    give_up, options = None, {"timeout": _LONGEST_WAIT, **options}
+    options = {"timeout": aiohttp.ClientTimeout(total=_LONGEST_WAIT), **options}
+
+    async def attempt() -> Reply:
+        async with http.request(method, url, data=body or None, **options) as response:
+            return Reply(response.status, await response.read(), response.headers)
+
+    return await _through_outages(attempt)
+
+
+async def _through_outages(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Ask the gate or the proxy again for as long as its actor may take to come back."""
+    give_up = None
     while True:
         try:
-            async with http.request(method, url, data=body or None, **options) as response:
-                return Reply(response.status, await response.read(), response.headers)
-        except (aiohttp.ClientError, TimeoutError) as error:
+            return await attempt()
+        except (aiohttp.ClientError, OSError) as error:
             if time.monotonic() > (give_up := give_up or time.monotonic() + _OUTAGE):
                 raise SeatError(f"the floor cannot be reached ({type(error).__name__})") from None
         await asyncio.sleep(0.2)

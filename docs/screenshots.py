@@ -1,7 +1,8 @@
 """Makes the pictures of the viewers: `python docs/screenshots.py`.
 
-With `--survey DIR` it writes to DIR both screens at their smallest and largest sizes, for 2, 10 and 200 seats and
-for rock-paper-scissors. The floors are real; their model seats talk to the scripted model on loopback.
+With `--survey DIR` it writes to DIR both screens at their smallest and largest sizes, for 2, 10, 200 and 1,000 seats
+and for rock-paper-scissors. The floors are real; their model seats talk to the scripted model on loopback, and the
+two largest are played without Ray.
 """
 
 import argparse
@@ -18,6 +19,7 @@ from playwright.sync_api import Browser
 
 from arena import FloorConfig, Roster, run_floor
 from arena.benchmarks.speed.browser import chromium, serving
+from arena.benchmarks.speed.viewer.bare_floor import BareFloor
 from arena.records.events import Json
 from arena.scripted.script import Reply
 from arena.scripted.server import ScriptedModel
@@ -66,6 +68,11 @@ def ten_seats(out: Path, **last: str) -> Path:
     )
 
 
+def crowd(out: Path, seats: int) -> Path:
+    BareFloor(out, seats, hands=3).finish()
+    return out
+
+
 def lively_frame(feed: Feed) -> int:
     """A moment past the first third with cards on a full table, other tables open, and a seat that has just won."""
     seats, places = feed.timeline.seats, feed.timeline.places
@@ -80,7 +87,7 @@ def lively_frame(feed: Feed) -> int:
         return 2 * min(len(set(where)), 5) + 2 * min(held, 4) + 1.5 * min(board, 4) + 2 * won - out
 
     count = len(feed.timeline)
-    return max(range(count // 3, count * 4 // 5, max(1, count // 3000)), key=liveliness)
+    return max(range(count // 3, count * 4 // 5, max(1, count * len(seats) // 30_000)), key=liveliness)
 
 
 def shoot_page(browser: Browser, run: Path, out: Path, width: int, seat: str = "") -> None:
@@ -131,7 +138,8 @@ def main() -> None:
             runs = [
                 play(job / "2-seats", bots("optimal", 1), bots("random", 1, name=LONG_NAME), hands=30),
                 ten_seats(job / "10-seats", name=LONG_NAME),
-                play(job / "200-seats", *(bots(policy, 50) for policy in POLICIES), hands=8),
+                crowd(job / "200-seats", 200),
+                crowd(job / "1000-seats", 1000),
                 play(job / "rock-paper-scissors", bots("random", 5), benchmark="rock-paper-scissors"),
             ]
             pages = [(run, survey / f"{run.name}-{width}.png", width, "") for run in runs for width in (390, 1440)]

@@ -3,6 +3,7 @@
 A line whose fields have those shapes is decoded straight into a `Cue`, at a third of the cost of a whole event.
 """
 
+import json
 from collections.abc import Callable, Iterator
 from typing import Any, Self
 
@@ -10,7 +11,7 @@ import msgspec
 
 from arena.records.events import Event, Json
 from arena.records.lines import EventReader
-from arena.viewer.fields import Number, mapping, number, sequence
+from arena.viewer.fields import NO_ACTION, Number, mapping, number, sequence
 
 _RUNTIME = ("floor_", "seat_")
 
@@ -28,7 +29,7 @@ class Facts(msgspec.Struct, gc=False):
     pot: Number | None = None
     net: dict[str, Number | None] | None = None
     asked: list[str] | None = None
-    action: Any = None
+    action: msgspec.Raw = NO_ACTION
 
     @property
     def can_be_drawn(self) -> bool:
@@ -75,7 +76,7 @@ def _each(reshape: Callable[[Any], Any]) -> Callable[[Any], dict[str, Any]]:
 _SHAPES: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("text", "place", "game"), str),
     **dict.fromkeys(("scores", "bets", "net"), _each(number)),
-    "action": lambda action: action,
+    "action": lambda action: msgspec.Raw(json.dumps(action).encode()),
     "places": _each(lambda place: None if place is None else str(place)),
     "cards": _each(lambda held: tuple(map(str, sequence(held)))),
     "pot": lambda chips: number(chips) or 0,

@@ -1,6 +1,7 @@
 """Reads an event's fields. A log may come from anywhere, so one of the wrong shape counts as absent."""
 
 import json
+from functools import lru_cache
 from typing import Annotated, Any
 
 import msgspec
@@ -11,6 +12,7 @@ from arena.records.text import one_line
 _MAX_NUMBER = 1e18
 Number = Annotated[float, msgspec.Meta(gt=-_MAX_NUMBER, lt=_MAX_NUMBER)]
 """What `number` accepts, for a decoder."""
+NO_ACTION = msgspec.Raw(b"null")
 
 
 def number(value: Any) -> float | None:
@@ -34,3 +36,9 @@ def action_words(action: object) -> str:
         for value in mapping(args).values():
             words = " ".join(map(str, [words, *value])) if isinstance(value, list) else f"{words} {value}"
     return one_line(words)[:200]
+
+
+@lru_cache(maxsize=4096)
+def logged_action_words(text: bytes) -> str | None:
+    """From an action's JSON, or None for null. A floor has few different moves, so most are never parsed."""
+    return None if (action := json.loads(text)) is None else action_words(action)

@@ -7,7 +7,7 @@ from arena.records.events import Json
 from arena.records.text import one_line
 from arena.viewer.colors import seat_color
 from arena.viewer.cue import Cue, Facts
-from arena.viewer.fields import action_words, mapping, number, sequence
+from arena.viewer.fields import logged_action_words, mapping, number, sequence
 from arena.viewer.timeline import LOBBY, NOBODY, NOWHERE, Kind, Place, Seat, Timeline, Usage
 
 MAX_TEXT = 1000
@@ -21,6 +21,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("seat_status", "seat_usage", "floor_waiting", "floor_resumed", "seat_verified"), "note"),
     "actor_restarted": "trouble",
 }
+_MOVES = ("action_applied", "action_timeout")
 
 # Milliseconds for which a replay shows an event before the next at the same place, or of the same seat.
 _DWELL: dict[Kind, int] = {"move": 450, "round": 1200, "trouble": 450, "note": 0, "world": 450}
@@ -176,8 +177,7 @@ class Fold:
         if cue.type == "round_settled":
             rounds = self.timeline.floor.rounds
             rounds.repeat(frame, (rounds.last or 0) + 1)
-        elif actor and facts.action is not None and cue.type in ("action_applied", "action_timeout"):
-            words = action_words(facts.action)
+        elif actor and cue.type in _MOVES and (words := logged_action_words(bytes(facts.action))) is not None:
             actor.move.repeat(frame, words if cue.type == "action_applied" else f"{words} (out of time)")
             self._asked.discard(moved := actor)
             if actor.state.last == "starting":  # its first move may be logged before its status

@@ -1,11 +1,9 @@
 """What skill.jsonl and floor.json add to a timeline once play has ended."""
 
-import json
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -14,7 +12,7 @@ import msgspec
 from arena.records.lines import LineReader
 from arena.records.skill import Skill
 from arena.records.text import one_line
-from arena.viewer.fields import Number, action_words
+from arena.viewer.fields import NO_ACTION, Number, logged_action_words
 from arena.viewer.timeline import Seat, Track
 
 SMALLEST_MISTAKE = 0.005
@@ -48,13 +46,13 @@ class _Row(msgspec.Struct, gc=False):
     game: str = ""
     skill: Number | None = None
     regret: Number = 0
-    action: msgspec.Raw = msgspec.Raw(b"null")
-    best: msgspec.Raw = msgspec.Raw(b"null")
+    action: msgspec.Raw = NO_ACTION
+    best: msgspec.Raw = NO_ACTION
 
 
 def read_skill(final: Mapping[str, Skill], rows: LineReader, seats: Mapping[str, Seat], seqs: list[int]) -> SkillSheet:
     sheet = SkillSheet({seats[seat].index: skill for seat, skill in final.items() if seat in seats and skill.rounds})
-    decode, words = msgspec.json.Decoder(_Row).decode, cache(lambda action: action_words(json.loads(action)))
+    decode = msgspec.json.Decoder(_Row).decode
     for line in rows.lines():
         try:
             row = decode(line)
@@ -69,8 +67,8 @@ def read_skill(final: Mapping[str, Skill], rows: LineReader, seats: Mapping[str,
             track = sheet.running[seat.index]
             track.set(frame, round((track.last or 0) + row.skill, 6))
         else:
-            mistake = Mistake(frame, one_line(row.game), words(bytes(row.action)), words(bytes(row.best)), row.regret)
-            sheet.mistakes[seat.index].append(mistake)
+            action, best = logged_action_words(bytes(row.action)) or "", logged_action_words(bytes(row.best)) or ""
+            sheet.mistakes[seat.index].append(Mistake(frame, one_line(row.game), action, best, row.regret))
     for mistakes in sheet.mistakes.values():
         mistakes.sort(key=attrgetter("regret"), reverse=True)
     return sheet

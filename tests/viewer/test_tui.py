@@ -28,7 +28,7 @@ async def test_a_finished_floor_plays_to_the_standings_of_floor_json(casino, siz
     async with watch(casino.path).run_test(size=size) as pilot:
         await shows(pilot.app, "▶ 2×", "Dossier", "Quit")
         await pilot.press("+", "+", "+", "+")
-        screen = await shows(pilot.app, "casino  finished", "±", "The floor closes")
+        screen = await shows(pilot.app, "casino  finished", "±", "The floor closes", without=["Tables"])
         assert standings(screen) == casino.floor.standings
         assert f"${casino.floor.results[-1].cost_usd:.4f}" in screen
 
@@ -86,6 +86,11 @@ async def test_the_log_keeps_to_its_end_unless_it_is_scrolled_back(tmp_path):
         await shows(pilot.app, "line 97.", without=["line 98."])
         journal.append([event("said", text="line 100.", scores={"ann": 123})])
         await shows(pilot.app, "123", "line 97.", without=["line 98."])
+        await pilot.press("down", "down", "down")
+        await shows(pilot.app, "line 100.")
+        pilot.app.focused.action_scroll_up()
+        pilot.app.screen.redraw()  # before the view has moved
+        await shows(pilot.app, "line 99.", without=["line 100."])
     journal.close()
 
 

@@ -47,7 +47,7 @@ class WatchApp(App[None]):
         self._rested = 0.0
         self.register_theme(_THEME)
         self.theme = _THEME.name
-        self.animation_level = "none"  # a scroll that glides would race the next drawing
+        self.animation_level = "none"  # each step of a gliding scroll would be a frame to draw
 
     def compose(self) -> ComposeResult:
         yield Static(id="waiting")

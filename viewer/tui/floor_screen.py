@@ -55,7 +55,12 @@ class FloorScreen(ReplayScreen):
         self.set_class(width >= WIDE, "wide")
         self.query_one(Footer).compact = width < 100
         rows: list[object]
-        if width >= WIDE:
+        if self.has_class("ended"):
+            rows = [
+                min(standings, height // 4 if isinstance(self.focused, FloorLog | Input) else int(height * 0.7)),
+                "1fr",
+            ]
+        elif width >= WIDE:
             rows = [min(standings, int(height * 0.6)), "1fr"]
         elif isinstance(self.focused, Tables):
             rows = [min(standings, height // 4), "1fr", height // 6]
@@ -72,9 +77,14 @@ class FloorScreen(ReplayScreen):
         if (said := "\n".join(playhead.feed.notices)) != str(notices.content):
             notices.update(Text(said))
             notices.display = bool(said)
+        if (ended := playhead.timeline.floor.ending.at(playhead.frame) == "finished") != self.has_class("ended"):
+            self.set_class(ended, "ended")  # the tables have closed, and the standings take their room
+            if isinstance(self.focused, Tables):
+                self.query_one(Standings).focus()
+            self._arrange()
         self.query_one(FloorLog).redraw(playhead.frame)
         standings, tables = self.query_one(Standings), self.query_one(Tables)
-        key = (playhead.frame, playhead.at_end, playhead.feed.skill.final, standings.room, tables.room)
+        key = (playhead.frame, playhead.at_end, playhead.feed.skill.final, standings.size, tables.size)
         if key != self._drawn:
             self._drawn = key
             self.write("#titles", standings.redraw())

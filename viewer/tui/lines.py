@@ -26,7 +26,7 @@ class Lines(ScrollView, can_focus=True):
         return max(10, self.scrollable_content_region.width)
 
     def show(self, count: int, line: Callable[[int], Line]) -> None:
-        at_end = self._at_end
+        at_end = self._at_end and self.scroll_target_y >= self.scroll_y  # a key moves the target before the view
         self._count, self._line = count, cache(line)
         # Assigning the size would lay out the whole screen and redraw every scrollbar.
         self.set_reactive(Lines.virtual_size, Size(0, count))

@@ -91,7 +91,7 @@ class Standings(Lines):
         chips = _Column("chips", chips_width, lambda seat: [(words.chips(seat.score.at(frame)), "bold")])
         net = _Column("net", chips_width + 1, lambda seat: net_of(playhead, seat))
         trend = _Column(" trend", 9, lambda seat: self._trend(seat, trend.width - 2), "left")
-        where = _Column("place", 0, self._where, "left")
+        where = _Column(" place", 0, self._where, "left")
         columns = [rank, name, chips, net]
         if playhead.feed.skill.final:
             columns.append(_Column("skill", 11 if playhead.at_end else 7, lambda seat: skill_of(playhead, seat)))
@@ -107,8 +107,8 @@ class Standings(Lines):
             spare += net.width + len(_GAP)
         name.width = max(4, min(self._longest, spare, 36))
         spare -= name.width
-        trend.width += (more := max(0, min(spare, 17 if spare > 30 else 5)))
-        if (where_width := spare - more - len(_GAP)) >= 10:
+        trend.width += (more := max(0, min(spare, 17 if spare > 40 else 5)))
+        if (where_width := spare - more - len(_GAP)) >= 12:
             where.width = where_width
             columns.append(where)
         return columns
@@ -120,7 +120,7 @@ class Standings(Lines):
     def _where(self, seat: Seat) -> Line:
         place = seat.place.at(self._playhead.frame)
         title = "" if place is None else words.place_title(self._playhead.timeline.places[place])
-        return [(title, DIM if place == LOBBY else "")]
+        return [(f" {title}", DIM if place == LOBBY else "")]
 
     def action_move(self, rows: int) -> None:
         if self._order:

@@ -27,7 +27,9 @@ class Tables(Lines):
         if not company:
             self.show(1, lambda _: [("Nobody is at a table." if only is None else "You are not at a table.", DIM)])
             return 0
-        across = max(1, min(len(company), (self.room + 1) // (_NARROWEST + 1)))
+        # By the number of seats, which never changes: a few get wide tables, and many get as many as fit.
+        wanted = 1 + 4 * len(timeline.seats) // max(1, self.size.height)
+        across = max(1, min(len(company), wanted, (self.room + 1) // (_NARROWEST + 1)))
         width = (self.room + 1) // across - 1
         # The fullest table comes first, and each goes to the shortest column.
         heights = [0] * across

@@ -17,7 +17,7 @@ class Visit(NamedTuple):
     """In seconds, from the command's start."""
 
     first: float
-    """Until the floor is on screen and plays."""
+    """Until the floor is on screen."""
     whole: float
     """Until its end and its skill are."""
     cpu: float

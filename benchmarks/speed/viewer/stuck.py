@@ -16,7 +16,7 @@ from arena import load_run
 from arena.benchmarks.speed.viewer.programs import PATIENCE, arena, arena_view, cpu_of, waiting_for
 from arena.records.folder import EVENTS
 
-PAGES, SPELL, SPELLS = 5, 0.5, 32
+PAGES, SPELL, SPELLS = 5, 0.75, 20
 _BOTS = ["--agent", "bot", "--model", "optimal"] * 8
 # Its moves cost the floor little, so whatever a viewer costs it shows most.
 _FLOOR = "--game infinite-deck-blackjack --hands 1000000 --bankroll 100000 --seats-per-actor 8 --no-tui"
@@ -41,10 +41,11 @@ def paces(out: Path) -> dict[bool, Pace]:
                 break
             time.sleep(0.2)
         with arena_view(out) as (server, url):
-            _visit(url, 1)  # so that no spell pays for the server's start
+            _visit(url, 0, 1)  # so that no spell pays for the server's start
             for visited in [False, True, True, False] * (SPELLS // 4):
+                since = (out / EVENTS).read_bytes().count(b"\n")
                 start, cpu = time.time(), cpu_of(server)
-                _visit(url, PAGES if visited else 0)
+                _visit(url, since, PAGES if visited else 0)
                 spells[visited].append((start, time.time(), cpu_of(server) - cpu))
         floor.send_signal(signal.SIGINT)
         floor.wait(PATIENCE)
@@ -57,9 +58,9 @@ def paces(out: Path) -> dict[bool, Pace]:
     return found
 
 
-def _visit(url: str, pages: int) -> None:
-    """For a spell. Each page is sent the log from its start; one reads a message now and then, and the rest none."""
-    end, address = time.time() + SPELL, f"{url.replace('http', 'ws', 1)}floor"
+def _visit(url: str, since: int, pages: int) -> None:
+    """For a spell. The pages have `since` events; one reads a message now and then, and the rest none."""
+    end, address = time.time() + SPELL, f"{url.replace('http', 'ws', 1)}floor?since={since}"
     with ExitStack() as held:
         sockets = [
             held.enter_context(connect(address, max_queue=1, max_size=None, close_timeout=0, proxy=None))

@@ -33,10 +33,10 @@ export function reconcile(parent, items, keyOf, build) {
   });
 }
 
-/** A name that gives way in its middle, since seats often differ only at their ends. */
-export function seatName(name) {
-  const letters = [...name];
-  return el("span.seat-name", el("span.name", letters.slice(0, -4).join("")), el("span", letters.slice(-4).join("")));
+/** A name that gives way before its number, or else before its last `letters`: seats often differ only there. */
+export function seatName(name, letters = 4) {
+  const cut = name.match(/[-_ ]#?\d{1,5}$/)?.index ?? [...name].slice(0, -letters || undefined).join("").length;
+  return el("span.seat-name", el("span.name", name.slice(0, cut)), el("span", name.slice(cut)));
 }
 
 export function setText(node, text) {

@@ -18,7 +18,6 @@ import { Town } from "./town/town.js";
 
 /** While it plays, the panels are redrawn this often, and the town on every frame. */
 const PANEL_MS = 90;
-const LONGEST_FRAME_MS = 250;
 const STILL = matchMedia("(prefers-reduced-motion)");
 
 function showFloor(source) {
@@ -29,7 +28,7 @@ function showFloor(source) {
     if (message.type === "error") notify("floor", [message.text]);
     if (message.type === "status") notify("floor", message.notices);
     const { loading } = timeline.status;
-    // A replay from the start need not wait for the end of the log.
+    // The first picture of a replay need not wait for the end of the log.
     const early = message.type === "frames" && !message.live && !location.hash && !STILL.matches;
     if (find("#floor").hidden && timeline.length && (early || !loading)) begin(show);
     const progress = timeline.length ? `Reading the log: ${timeline.length.toLocaleString()} events` : "Waiting for the floor to open";
@@ -53,9 +52,9 @@ function begin(show) {
   let [before, drawn] = [performance.now(), 0];
   requestAnimationFrame(function draw(now) {
     requestAnimationFrame(draw);
-    if (timeline.status.loading && !show.stale && now - before < LONGEST_FRAME_MS) return; // reading needs the CPU
-    const passed = Math.max(0, Math.min(now - before, LONGEST_FRAME_MS));
+    const passed = Math.max(0, Math.min(now - before, 250));
     before = now;
+    if (timeline.status.loading && !show.stale) return; // nothing moves by itself while reading needs the CPU
     player.tick(passed);
     const stale = show.stale;
     show.stale = false;

@@ -13,7 +13,7 @@ export class Heading {
     const { timeline, player } = this.show;
     const { status, floor, seats } = timeline;
     const live = status.live && player.following;
-    const state = floor.ending.at(frame) ?? (live ? "live" : "replay");
+    const state = floor.ending.at(frame) ?? (status.loading ? "reading" : live ? "live" : "replay");
     find("#state").dataset.state = state;
     setText(find("#state"), state);
     setText(find("#title"), status.title);

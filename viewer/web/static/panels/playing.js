@@ -6,7 +6,7 @@ import { LOBBY } from "../timeline.js";
 import { placeTitle, plural } from "../words.js";
 
 const MOST_TABLES = 40;
-const MOST_FACES = 6;
+const MOST_FACES = 3;
 
 export class Playing {
   constructor(show) {
@@ -27,12 +27,13 @@ export class Playing {
 
   build([index, seats]) {
     const place = this.show.timeline.places[index];
+    const faces = seats.length > MOST_FACES ? seats.slice(0, MOST_FACES - 1) : seats;
     return el(
       "button.row",
       { title: place.name, onclick: () => this.show.pickPlace(place) },
-      seatName(placeTitle(place)),
-      el("span.faces", seats.slice(0, MOST_FACES).map(portrait)),
-      seats.length > MOST_FACES && el("small", `+${seats.length - MOST_FACES}`),
+      seatName(placeTitle(place), 0),
+      el("span.faces", faces.map(portrait)),
+      seats.length > faces.length && el("small", `+${seats.length - faces.length}`),
     );
   }
 }

@@ -52,7 +52,7 @@ export class Labels {
       const reach = (widthOf(this.pen, text, this.size - 1) + this.size) / 2 + 2;
       const inside = Math.max(reach, Math.min(this.camera.width - reach, point.x));
       // A name that the window's edge would cut goes under the feet, where it hides no face.
-      if (inside !== point.x) point = { x: inside, y: this.camera.toScreen(x, y + 2).y };
+      if (inside !== point.x) point = { x: inside, y: company <= 2 ? point.y : this.camera.toScreen(x, y + 2).y };
     }
     this.tag(text, point.x, point.y + this.size * 0.75, { ...style, size: this.size - 1 });
   }

@@ -17,7 +17,9 @@ const ROOF_MS = 350;
 /** How far a house or a figure shows beyond its middle. */
 const REACH = LOT.width / 2;
 /** Below this scale cards cannot be seen, and a figure is a dot. */
-const FAR = 0.2;
+const FAR = 0.18;
+/** Open houses in sight. */
+const CROWD = 32;
 
 export class Town {
   lots = [];
@@ -128,7 +130,9 @@ export class Town {
 
   drawSeat(pen, figure) {
     const { seat, x, y, net, cheer } = figure;
-    if (this.camera.scale < FAR) return oval(pen, seat.color, x, y - HEIGHT / 2, Math.max(20 * figure.size, 1 / this.camera.scale));
+    if (this.camera.scale * figure.size < FAR && seat !== this.show.seat) {
+      return oval(pen, seat.color, x, y - (HEIGHT / 2) * figure.size, Math.max(16 * figure.size, 1 / this.camera.scale));
+    }
     // In a large town a figure is drawn above its size, or it would be a speck.
     const size = figure.size * Math.max(1, Math.min(1.7, 0.5 / this.camera.scale));
     const cheering = net > 0 && cheer < 1;
@@ -149,10 +153,14 @@ export class Town {
   drawLabels(pen, houses, company) {
     const labels = new Labels(pen, this.camera);
     const picked = (figure) => figure.seat === this.show.seat;
-    const byWeight = this.figures.toSorted((a, b) => picked(b) - picked(a) || b.crowned - a.crowned);
-    for (const place of houses) if (company.has(place.index)) labels.sign(place, this.lots[place.index], true);
+    // Over a crowd, only the watched table, the leader and the winners are labelled, or labels would hide the town.
+    const crowded = houses.filter((place) => company.has(place.index)).length > CROWD;
+    const signed = houses.filter((place) => !crowded || place === this.show.watched);
+    const named = this.figures.filter((figure) => !crowded || picked(figure) || figure.crowned || figure.net > 0);
+    const byWeight = named.toSorted((a, b) => picked(b) - picked(a) || b.crowned - a.crowned);
+    for (const place of signed) if (company.has(place.index)) labels.sign(place, this.lots[place.index], true);
     for (const figure of byWeight) labels.speech(figure, performance.now());
     for (const figure of byWeight) labels.name(figure, picked(figure), company.get(figure.place).length);
-    for (const place of houses) if (!company.has(place.index)) labels.sign(place, this.lots[place.index], false);
+    for (const place of signed) if (!company.has(place.index)) labels.sign(place, this.lots[place.index], false);
   }
 }

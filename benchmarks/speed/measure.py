@@ -41,16 +41,14 @@ class Tree:
     def cpu(self) -> float:
         """Seconds so far. A process that nobody waited for, as with Ray's workers, counts as it was last seen."""
         self._look()
-        children = defaultdict(list)
+        ended_under = defaultdict(list)
         for process, seen in self._seen.items():
-            children[seen.parent].append(process)
+            ended_under[seen.parent if seen.ended else None].append(process)
 
         def total(process: psutil.Process) -> float:
-            seen, below = self._seen[process], children[process]
-            ended = sum(total(child) for child in below if self._seen[child].ended)
-            return seen.own + max(seen.reaped, ended) + sum(total(c) for c in below if not self._seen[c].ended)
+            return self._seen[process].own + max(self._seen[process].reaped, sum(map(total, ended_under[process])))
 
-        return total(self._top) - sum(seen.own for seen in self._seen.values() if not seen.counted)
+        return sum(map(total, ended_under[None])) - sum(seen.own for seen in self._seen.values() if not seen.counted)
 
     def pss(self) -> int:
         """Bytes now."""

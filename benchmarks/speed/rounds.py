@@ -42,17 +42,9 @@ def _bare(hands: int) -> tuple[int, Side]:
 def _ours(hands: int) -> tuple[int, Side]:
     flags = f"--drive service-rounds --game {GAME} --hands {hands} --bankroll {BANKROLL} --seed 1"
     with instant_floor({"count": SEATS}, flags.split()) as (tree, log):
-        tree.until(lambda: count_in(log, '"clocks_started"'), every=0.01)
-        before, pss, reader = tree.cpu(), tree.pss(), log.open("rb")
-        finished = 0
-
-        def all_have_finished() -> bool:
-            nonlocal finished
-            finished += reader.read().count(b'"seat_finished"')
-            return finished == SEATS
-
-        with reader:
-            tree.until(all_have_finished, every=0.2)
+        tree.until(lambda: count_in(log, '"clocks_started"'))
+        before, pss = tree.cpu(), tree.pss()
+        tree.until(lambda: count_in(log, '"seat_finished"') == SEATS, every=0.5)
         cpu = tree.cpu() - before
         moves = [event.ts for event in EventReader(log).events() if event.type == "action_applied"]
     return len(moves), Side(cpu / len(moves), pss, len(moves) / (moves[-1] - moves[0]))

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections.abc import Awaitable, Callable
 
@@ -14,6 +15,8 @@ from arena.world.workroom import Workroom
 
 FRUITLESS_PROMPTS = 3
 """A seat is given up after this many nudges, or prompts for its turn, in a row without a move."""
+WATCH_EVERY = 2
+"""Seconds between looks at the turn of a seat that is being prompted."""
 LAST_WORDS = 15
 """Seconds for an agent whose play is over to end its turn by itself."""
 
@@ -31,7 +34,9 @@ class Drive:
         session: Session,
         model_quiet_for: Callable[[], Awaitable[float]],
         briefed: bool,
+        watch_every: float = WATCH_EVERY,
     ) -> None:
+        self._watch_every = watch_every
         self._table, self._context, self._session, self._model_quiet_for = table, context, session, model_quiet_for
         self._briefed = briefed  # an agent whose session was loaded again has had its opening prompt
         self._failure: PromptFailed | None = None
@@ -81,7 +86,7 @@ class Drive:
         limit = self._table.settings.agent_idle_timeout
         active, over = time.monotonic(), None
         moves = None
-        while not (await asyncio.wait([prompting], timeout=min(2, (limit or 8) / 4)))[0]:
+        while not (await asyncio.wait([prompting], timeout=min(self._watch_every, (limit or math.inf) / 4)))[0]:
             turn, now = await self._context.client.observe(), time.monotonic()
             is_due = turn["status"] == "your_turn" or self._table.world == Workroom.name or turn["status"] == "done"
             if not is_due or moves not in (None, turn["moves"]):

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
 from arena.actors.launcher import Launcher
+from arena.errors import ArenaError
 from arena.records.events import Draft
 
 T = TypeVar("T")
@@ -53,6 +54,11 @@ async def within(seconds: float, what: str, call: Awaitable[T], note: Callable[[
         return task.result()
     finally:
         task.cancel()
+
+
+def describe(error: Exception) -> str:
+    """Our own errors are written for people; any other needs its name."""
+    return str(error) if isinstance(error, ArenaError | TimeoutError) else f"{type(error).__name__}: {error}"
 
 
 def restarted(role: str, seat: str, count: int, reason: object) -> Draft:

@@ -3,6 +3,7 @@
 import math
 import os
 
+from arena.actors.crew import lodging_limit
 from arena.actors.judging import AT_ONCE
 from arena.actors.keeper import ACTOR_LIMIT
 from arena.actors.steward import START_LIMIT
@@ -24,7 +25,8 @@ def hard_deadline(plan: FloorPlan) -> float:
         service = ACTOR_LIMIT + (plan.outside.ready_timeout * len(plan.outside.services) if plan.outside else 0)
         one_verdict = ATTEMPTS * (plan.task.config.verifier.timeout_sec + COPY_LIMIT) if plan.task else 0
         judging = one_verdict * math.ceil(len(plan.seats) / AT_ONCE)
-        return service + ACTOR_LIMIT + START_LIMIT[1] + plan.config.deadline + judging + CLOSE_LIMIT + MARGIN
+        lodging = lodging_limit(plan) if plan.config.address else 0
+        return service + lodging + ACTOR_LIMIT + START_LIMIT[1] + plan.config.deadline + judging + CLOSE_LIMIT + MARGIN
     try:
         if (seconds := math.inf if given.lower() == "off" else float(given)) > 0:
             return seconds

@@ -1,7 +1,6 @@
 """The actor that holds the LLM proxy of one seat, or of several on a large floor."""
 
 import asyncio
-import time
 
 from arena.actors.keeper import Actor
 from arena.actors.outbox import Outbox
@@ -32,11 +31,10 @@ class ProxyActor(Actor):
         if seat in self._proxies:
             self._proxies[seat].refuse(reason)
 
-    async def expire(self, seat: str, moment: float) -> None:
+    async def expire(self, seat: str, seconds: float) -> None:
+        """Not a moment, since this node's clock may differ from the supervisor's."""
         if seat in self._proxies:
-            asyncio.get_running_loop().call_later(
-                moment - time.time(), self._proxies[seat].refuse, "this seat's time is up"
-            )
+            asyncio.get_running_loop().call_later(seconds, self._proxies[seat].refuse, "this seat's time is up")
 
     async def close(self, seat: str) -> None:
         if seat in self._proxies:

@@ -9,7 +9,7 @@ from functools import partial
 
 import aiohttp
 
-from arena.actors.drives import Drive
+from arena.actors.drives import WATCH_EVERY, Drive
 from arena.actors.keeper import Actor
 from arena.actors.outbox import Outbox
 from arena.actors.recorder import Recorder
@@ -25,6 +25,8 @@ from arena.records.seat_files import Record
 from arena.sandbox.base import Sandbox
 
 CANCEL_GRACE = 2
+WATCHES_A_SECOND = 25
+"""For a whole floor, or on a large one the drives' watching would leave the service no time for moves."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class SeatOrder:
     """As the provider calls it."""
     sandbox: Sandbox | None
     seed: str
+    world: str | None
+    """For `load_world` on this node."""
+    gate_url: str
     wiring: Wiring
     session: str | None
     """The ACP session of the agent that this one replaces."""
@@ -54,12 +59,14 @@ class SeatActor(Actor):
 
     async def start(self, order: SeatOrder) -> str | None:
         """Bring the agent to the point where it can be prompted. Returns its session's id, if that can be loaded."""
-        seat, gate = order.plan.id, order.wiring
+        seat = order.plan.id
         with self._as(seat):
             self._http = self._http or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
-            usher = Usher(self._http, gate.service_port, gate.service_path)
-            wiring, self._ushers[seat] = replace(gate, service_port=await usher.open()), usher
-            client = TurnClient(self._http, f"http://127.0.0.1:{gate.service_port}{gate.service_path}")
+            wiring = order.wiring
+            if order.sandbox:  # the others are our own code, which needs no limit and is patient by itself
+                usher = Usher(self._http, order.gate_url, wiring.service_path)
+                wiring, self._ushers[seat] = replace(wiring, service_port=await usher.open()), usher
+            client = TurnClient(self._http, order.gate_url + wiring.service_path)
             self._contexts[seat] = context = self._context(order, wiring, client)
             session_id = None
             if context.agent.protocol == "acp":
@@ -71,7 +78,8 @@ class SeatActor(Actor):
                 self._sessions[seat] = await FactorySession.connect(context)
             briefed = session_id is not None and session_id == order.session and acp.loaded
             quiet_for = partial(self._recorder.model_quiet_for, seat)
-            self._drives[seat] = Drive(self._table, context, self._sessions[seat], quiet_for, briefed)
+            pace = max(WATCH_EVERY, self._table.seats / WATCHES_A_SECOND)
+            self._drives[seat] = Drive(self._table, context, self._sessions[seat], quiet_for, briefed, pace)
             return session_id
 
     async def play(self, seat: str) -> Outcome:
@@ -133,7 +141,7 @@ class SeatActor(Actor):
             instructions=plan.instructions,
             briefing="\n\n".join(filter(None, briefing)),
             one_move=settings.drive == "service-rounds",
-            world=table.world,
+            world=order.world,
             seed=order.seed,
             wiring=wiring,
             aliases={ours: theirs for ours, theirs in aliases.items() if theirs},

@@ -27,9 +27,14 @@ LOCK_PATIENCE = 30
 class Doors:
     """The supervisor chooses these, so that seats' URLs outlive any one service actor."""
 
+    host: str
     port: int
     paths: dict[str, str] = field(repr=False)
     admin_path: str = field(repr=False)
+
+    @property
+    def url(self) -> str:
+        return f"http://[{self.host}]:{self.port}" if ":" in self.host else f"http://{self.host}:{self.port}"
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,7 @@ class ServiceActor(Actor):
             self.host.start_clocks()
         state = {"game": plan.config.game, "game_config": {"hands": plan.config.hands}, "starting_bankroll": start}
         gate = Gate(self.host, opening.doors.paths, state, opening.doors.admin_path)
-        await gate.open(opening.doors.port)
+        await gate.open(opening.doors.port, opening.doors.host)
         self._gate = gate
 
     async def note(self, drafts: list[Draft]) -> None:
@@ -139,7 +144,7 @@ class ServiceActor(Actor):
                 "text": f"The floor opens: {len(plan.seats)} seat{'s' * (len(plan.seats) > 1)} at {plan.name}",
                 "format": FORMAT,
                 "service": plan.name,
-                "service_url": f"http://127.0.0.1:{doors.port}",
+                "service_url": doors.url,
                 "world": world and {"name": world.name, "version": world.version},
                 "roster": [seat.card.model_dump() for seat in plan.seats],
                 "settings": plan.recorded_settings | {"bankroll": start},

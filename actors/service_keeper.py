@@ -30,12 +30,18 @@ class ServiceKeeper:
     """Every call here is safe to repeat, and is repeated on the next actor if this one is lost."""
 
     def __init__(
-        self, launcher: Launcher, plan: FloorPlan, folder: Path, sandbox: Sandbox | None, resumed: Draft | None
+        self,
+        launcher: Launcher,
+        plan: FloorPlan,
+        folder: Path,
+        sandbox: Sandbox | None,
+        resumed: Draft | None,
+        host: str,
     ) -> None:
         self._plan = plan
-        self._reservation = reserve_port()
+        self._reservation = reserve_port(host)
         paths = {seat.id: secret_path() for seat in plan.seats}
-        self.doors = Doors(self._reservation.getsockname()[1], paths, secret_path())
+        self.doors = Doors(host, self._reservation.getsockname()[1], paths, secret_path())
         self.notes = Outbox[Draft](lambda drafts: self._call(lambda service: service.note(drafts)))
         self._keeper = Keeper(
             launcher, lambda: launcher.start(ServiceActor, replace(plan, providers={}), folder, sandbox)

@@ -10,8 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from arena.actors.keeper import ACTOR_LIMIT, Keeper, restarted, within
+from arena.actors.crew import Crew
+from arena.actors.keeper import ACTOR_LIMIT, Keeper, describe, restarted, within
 from arena.actors.launcher import ActorLost
+from arena.actors.outpost import Lodging
 from arena.actors.proxy import ProxyActor
 from arena.actors.seat import SeatActor, SeatOrder
 from arena.actors.service_keeper import ServiceKeeper
@@ -23,8 +25,6 @@ from arena.plan.seats import SeatPlan
 from arena.records.events import Draft
 from arena.records.results import Outcome
 from arena.records.usage import Spend
-from arena.sandbox.base import Sandbox
-from arena.services.http import reserve_port
 from arena.services.proxy.server import Endpoint
 
 T = TypeVar("T")
@@ -40,11 +40,9 @@ PROXY_RESTARTS = 10
 class Steward:
     plan: SeatPlan
     provider: Provider | None
-    sandbox: Sandbox | None
     seed: str
     config: FloorConfig
-    seats: Keeper[SeatActor]
-    proxies: Keeper[ProxyActor] | None
+    crew: Crew
     service: ServiceKeeper
     time_left: float
     spend: Spend
@@ -54,10 +52,18 @@ class Steward:
     """Set once the seat is ready or has failed."""
     _ending: tuple[Outcome, str | None] | None = None
     _ended: asyncio.Event = field(default_factory=asyncio.Event)
-    _endpoint: Endpoint | None = None
+    _token: str = field(default_factory=lambda: f"arena-{secrets.token_hex(20)}", repr=False)
     _proxied: asyncio.Event = field(default_factory=asyncio.Event)
     _ends_at: float | None = None
     _session: str | None = None
+
+    @property
+    def seats(self) -> Keeper[SeatActor]:
+        return self.crew.seats
+
+    @property
+    def proxies(self) -> Keeper[ProxyActor] | None:
+        return self.crew.proxies if self.plan.api else None
 
     @property
     def has_begun(self) -> bool:
@@ -104,15 +110,15 @@ class Steward:
         try:
             await duty
         except Exception as error:
-            named = isinstance(error, ArenaError | TimeoutError)
-            self.end("error", str(error) if named else f"{type(error).__name__}: {error}")
+            self.end("error", describe(error))
 
     async def _keep_agent(self, opened: asyncio.Event) -> None:
         seat, restarts = self.plan.id, 0
         while not (ending := await self.service.ending(seat)):
-            actor = self.seats.actor
+            lodging = await self.crew.lodging()
+            actor, moves = self.seats.actor, self.crew.moves
             try:
-                await self._start(actor)
+                await self._start(actor, lodging)
                 self.settled.set()
                 await opened.wait()
                 await self._begin()
@@ -122,6 +128,10 @@ class Steward:
                     self.seats.replace(actor)
                 if self._ending or await self.service.ending(seat):
                     break
+                if self.crew.moves > moves:  # it is not the seat's fault, and its session stayed behind
+                    self._session, new = None, self.crew.place.node.address
+                    self.service.notes.put(restarted("node", seat, self.crew.moves, f"it was lost; {new} takes over"))
+                    continue
                 if (restarts := restarts + 1) > SEAT_RESTARTS:
                     raise
                 role = "seat actor" if isinstance(loss, ActorLost) else "agent"
@@ -129,22 +139,22 @@ class Steward:
                 await self._quietly("its agent", self.seats.actor.reset(seat))
         return self.end(ending or "finished")
 
-    async def _start(self, actor: SeatActor) -> None:
+    async def _start(self, actor: SeatActor, lodging: Lodging) -> None:
         seat, doors, note = self.plan.id, self.service.doors, self.service.notes.put
         await within(ACTOR_LIMIT, f"the actor of {seat}", actor.ping(), note)
         wiring = Wiring(doors.port, doors.paths[seat])
         if self.proxies:
             await within(ACTOR_LIMIT, f"the proxy of {seat}", self._proxied.wait(), note)
-            assert self._endpoint
-            wiring = Wiring(doors.port, doors.paths[seat], self._endpoint.port, self._endpoint.token)
+            wiring = Wiring(doors.port, doors.paths[seat], lodging.proxy_ports[seat], self._token)
         model = self.provider.model if self.provider else self.plan.model
-        order = SeatOrder(self.plan, model, self.sandbox, self.seed, wiring, self._session)
+        sandbox = lodging.sandboxes.get(seat)
+        order = SeatOrder(self.plan, model, sandbox, self.seed, lodging.world, doors.url, wiring, self._session)
         patience = min(START_LIMIT[1], self.config.deadline, self.config.agent_idle_timeout or math.inf)
         self._session = await within(
             max(START_LIMIT[0], patience), f"the agent of {seat} to start", actor.start(order), note
         )
         if not self.settled.is_set():
-            self._status("ready", "is ready")
+            self._status("ready", "is ready", **{"node": self.crew.place.node.address} if self.config.address else {})
 
     async def _begin(self) -> None:
         """Start the seat's time, once. The service and the proxy are told when it ends, and keep to it themselves."""
@@ -154,27 +164,28 @@ class Steward:
             self._status("playing", "is playing", ends_at=self._ends_at)
             await self.service.notes.flush()
             if self.proxies:
-                await self._quietly("its proxy", self.proxies.actor.expire(self.plan.id, self._ends_at))
+                await self._quietly("its proxy", self.proxies.actor.expire(self.plan.id, self._ends_at - time.time()))
 
     async def _keep_proxy(self) -> None:
         if not (self.proxies and self.provider):
             return
         seat, restarts = self.plan.id, 0
-        with reserve_port() as reservation:
-            self._endpoint = Endpoint(reservation.getsockname()[1], f"arena-{secrets.token_hex(20)}")
-            while not self._ending:
-                proxy = self.proxies.actor
-                try:
-                    await proxy.open(self.plan, self.provider, self._endpoint, self.spend)
-                    if self._ends_at:
-                        await proxy.expire(seat, self._ends_at)
-                    self._proxied.set()
-                    await proxy.vigil()
-                except ActorLost as loss:
-                    self.proxies.replace(proxy)
-                    if (restarts := restarts + 1) > PROXY_RESTARTS:
-                        raise
-                    self.service.notes.put(restarted("proxy", seat, restarts, loss))
+        while not self._ending:
+            endpoint = Endpoint((await self.crew.lodging()).proxy_ports[seat], self._token)
+            proxy, moves = self.proxies.actor, self.crew.moves
+            try:
+                await proxy.open(self.plan, self.provider, endpoint, self.spend)
+                if self._ends_at:
+                    await proxy.expire(seat, self._ends_at - time.time())
+                self._proxied.set()
+                await proxy.vigil()
+            except ActorLost as loss:
+                self.proxies.replace(proxy)
+                if self.crew.moves > moves:
+                    continue
+                if (restarts := restarts + 1) > PROXY_RESTARTS:
+                    raise
+                self.service.notes.put(restarted("proxy", seat, restarts, loss))
 
     async def _dismiss(self, outcome: Outcome, error: str | None) -> tuple[Outcome, str | None]:
         """The service knows best how play ended: an agent may be slow to notice, or stopped just after."""

@@ -1,21 +1,19 @@
 """The floor supervisor: starts the service and the seats, and sees each to its end."""
 
 import asyncio
-import math
-import os
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from arena.actors.crew import Crew, crew_size, pack
 from arena.actors.judging import judge
-from arena.actors.keeper import Keeper, within
+from arena.actors.keeper import describe, within
 from arena.actors.launcher import Launcher
-from arena.actors.proxy import ProxyActor
-from arena.actors.seat import SeatActor
+from arena.actors.lodging import ManyNodes, Nodes, OneNode
 from arena.actors.service_keeper import ServiceKeeper
 from arena.actors.steward import STOP_LIMIT, Steward
-from arena.errors import ArenaError, FloorError
+from arena.errors import FloorError
 from arena.plan.floor import FloorPlan
 from arena.records.events import Draft
 from arena.records.folder import read_private
@@ -24,10 +22,10 @@ from arena.records.results import State
 from arena.records.seat_files import Record, SeatFiles
 from arena.records.usage import Spend
 from arena.sandbox.base import Sandbox
+from arena.sandbox.spec import SandboxSpec
 from arena.scoring.verifier import Verifier
 from arena.world.chance import Chance
 
-UNPACKED_SEATS = 16
 PATIENCE = 10
 """Seconds for which seats that are ready wait for one that is not. Its turn clock waits for it all the same."""
 CLOSE_LIMIT = 6 * STOP_LIMIT
@@ -45,6 +43,8 @@ class Site:
     carried: dict[str, Carried] | None = None
     """On a resume, the seats that play on."""
     verifiers: dict[str, Verifier] = field(default_factory=dict)
+    specs: list[SandboxSpec] = field(default_factory=list)
+    """On a cluster, in place of `sandboxes`: each is opened on its seat's node."""
 
 
 class Verdict(NamedTuple):
@@ -57,6 +57,7 @@ class FloorSupervisor:
         self._plan, self._site, self._launcher = plan, site, launcher
         self._files = SeatFiles(site.folder)
         self._stewards: dict[str, Steward] = {}
+        self._crews: dict[Crew, list[Steward]] = {}
         self._verdict: Verdict | None = None
         self._decided = asyncio.Event()
 
@@ -66,9 +67,11 @@ class FloorSupervisor:
         if carried is not None:
             left = {seat: past.time_left for seat, past in carried.items()}
             resumed = Draft("floor_resumed", "", {"text": "The floor is resumed", "time_left": left})
-        self._service = ServiceKeeper(
-            self._launcher, self._plan, self._site.folder, self._site.service_sandbox, resumed
+        plan, site, launcher = self._plan, self._site, self._launcher
+        self._nodes: Nodes = (
+            ManyNodes(launcher, plan, site.specs) if plan.config.address else OneNode(launcher, plan, site.sandboxes)
         )
+        self._service = ServiceKeeper(launcher, plan, site.folder, site.service_sandbox, resumed, self._nodes.gate_host)
         self._hire()
         playing, watching = asyncio.create_task(self._play()), asyncio.create_task(self._watch_service())
         await self._decided.wait()
@@ -88,7 +91,7 @@ class FloorSupervisor:
         """The seat's address at the gate, once its play has begun."""
         if seat not in self._stewards or not self._stewards[seat].has_begun:
             return None
-        return f"http://127.0.0.1:{self._service.doors.port}{self._service.doors.paths[seat]}"
+        return self._service.doors.url + self._service.doors.paths[seat]
 
     async def model_quiet_for(self, seat: str) -> float:
         return await self._stewards[seat].model_quiet_for()
@@ -120,52 +123,61 @@ class FloorSupervisor:
         self._decided.set()
 
     def _hire(self) -> None:
-        plan, site, launcher, myself = self._plan, self._site, self._launcher, self._launcher.handle(self)
-        chance, size = (
-            Chance(read_private(site.folder)["seed"]),
-            plan.config.seats_per_actor or _seats_per_actor(len(plan.seats)),
-        )
-        slots = [
-            (slot, seat) for slot, seat in enumerate(plan.seats) if site.carried is None or seat.id in site.carried
-        ]
-        for first in range(0, len(slots), size):
-            group, proxies = slots[first : first + size], None
-            seats = Keeper(launcher, lambda: launcher.start(SeatActor, plan.table, site.import_path, myself))
-            if any(seat.api for _, seat in group):
-                proxies = Keeper(launcher, lambda: launcher.start(ProxyActor, myself))
-            for slot, seat in group:
+        plan, site, myself = self._plan, self._site, self._launcher.handle(self)
+        chance = Chance(read_private(site.folder)["seed"])
+        size = plan.config.seats_per_actor or crew_size(len(plan.seats), self._nodes.cores)
+        seats = [seat for seat in plan.seats if site.carried is None or seat.id in site.carried]
+        crews: dict[str, Crew] = {}
+        for at_home in (True, False):
+            for group in pack([seat for seat in seats if plan.stays_home(seat.id) == at_home], size):
+                crew = Crew(plan, group, self._nodes, site.import_path, myself)
+                crews |= {seat.id: crew for seat in group}
+        for slot, seat in enumerate(plan.seats):
+            if seat.id in crews:
                 past = site.carried[seat.id] if site.carried else Carried(plan.config.deadline, Spend(), Counter())
-                self._stewards[seat.id] = Steward(
+                self._stewards[seat.id] = steward = Steward(
                     plan=seat,
                     provider=plan.providers.get(seat.id),
-                    sandbox=site.sandboxes.get(seat.id),
                     seed=chance.sub_seed("seat", slot, seat.id),
                     config=plan.config,
-                    seats=seats,
-                    proxies=proxies if seat.api else None,
+                    crew=crews[seat.id],
                     service=self._service,
                     time_left=past.time_left,
                     spend=past.spend,
                     counts=past.counts,
                 )
+                self._crews.setdefault(steward.crew, []).append(steward)
 
     async def _play(self) -> None:
         opened = asyncio.Event()
         ringing = asyncio.create_task(self._ring_in(opened))
         try:
             await self._service.opened()
-            await asyncio.gather(*(steward.run(opened) for steward in self._stewards.values()))
+            await asyncio.gather(*(self._see_out(crew, opened) for crew in self._crews))
             if self._site.verifiers and not self._verdict:
                 await self._judge()
             self._decide("finished")
         except Exception as error:
-            self._decide("failed", str(error) if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}")
+            self._decide("failed", describe(error))
         finally:
             ringing.cancel()
 
+    async def _see_out(self, crew: Crew, opened: asyncio.Event) -> None:
+        async def keep() -> None:
+            try:
+                await crew.keep(self._service.notes.put)
+            except Exception as error:
+                self._decide("failed", describe(error))
+
+        keeping = asyncio.create_task(keep())
+        try:
+            await asyncio.gather(*(steward.run(opened) for steward in self._crews[crew]))
+        finally:
+            keeping.cancel()
+
     async def _judge(self) -> None:
-        for keeper in {steward.seats for steward in self._stewards.values()}:
-            self._launcher.kill(keeper.actor)  # an agent whose teardown is stuck dies with it
+        for crew in self._crews:
+            self._launcher.kill(crew.seats.actor)  # an agent whose teardown is stuck dies with it
         work = judge(self._site.verifiers, self._plan.config, self._site.folder, self._service)
         judging, stopped = asyncio.create_task(work), asyncio.create_task(self._decided.wait())
         done, pending = await asyncio.wait([judging, stopped], return_when=asyncio.FIRST_COMPLETED)
@@ -201,9 +213,4 @@ class FloorSupervisor:
         for steward in self._stewards.values():
             steward.end("interrupted")
         await playing
-        await self._service.close(*verdict)
-
-
-def _seats_per_actor(seats: int) -> int:
-    """An actor's process costs about 70 MiB, so a large floor has only about as many as there are cores."""
-    return 1 if seats <= UNPACKED_SEATS else math.ceil(seats / min(UNPACKED_SEATS, os.cpu_count() or 1))
+        await asyncio.gather(self._service.close(*verdict), self._nodes.close())

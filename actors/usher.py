@@ -37,8 +37,8 @@ class _Allowance:
 class Usher:
     """Sending a request again is safe: observing changes nothing, and a repeated move is applied once."""
 
-    def __init__(self, http: aiohttp.ClientSession, gate_port: int, path: str) -> None:
-        self._http, self._gate, self._path = http, f"http://127.0.0.1:{gate_port}", path
+    def __init__(self, http: aiohttp.ClientSession, gate_url: str, path: str) -> None:
+        self._http, self._gate, self._path = http, gate_url, path
         self._allowance = _Allowance()
         self._moves = 0
 

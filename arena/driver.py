@@ -1,7 +1,6 @@
 """The driver's part of a floor: get agents ready, claim a folder, start Ray, and wait for the supervisor."""
 
 import asyncio
-import resource
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -11,6 +10,7 @@ from typing import TypeVar
 
 from arena.actors.cluster import Cluster
 from arena.actors.keeper import within
+from arena.actors.launcher import raise_file_limit
 from arena.actors.limits import HARD_GRACE, STOP_GRACE, hard_deadline
 from arena.actors.supervisor import FloorSupervisor, Site, Verdict
 from arena.errors import FloorError, InputError
@@ -47,7 +47,7 @@ class RunningFloor:
         self.human_url: str | None = None
         """The gate's address for the `human` seat, once play has begun."""
         self.result: Future[Run] = Future()
-        self._cluster = Cluster()
+        self._cluster = Cluster(plan.config.address, say)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._main, name="arena-floor", daemon=True)
 
@@ -70,7 +70,7 @@ class RunningFloor:
 
     def _main(self) -> None:
         try:
-            _raise_file_limit()
+            raise_file_limit()
             with ExitStack() as held:
                 run = asyncio.run(self._run(held))
         except OSError as error:
@@ -83,6 +83,8 @@ class RunningFloor:
             self.result.set_result(run)
 
     async def _run(self, held: ExitStack) -> Run:
+        if self.plan.config.address:  # first, so that a wrong one leaves no run folder
+            held.enter_context(self._cluster.running())
         preparing = asyncio.create_task(prepare_site(self.plan, held, self._say, self._resume))
         if not await self._unless_stopped(preparing):
             preparing.cancel()
@@ -131,10 +133,3 @@ class RunningFloor:
         while not task.done() and not self._stopping.is_set() and asyncio.get_running_loop().time() < deadline:
             await asyncio.wait([task], timeout=0.05)
         return task.done()
-
-
-def _raise_file_limit() -> None:
-    """Each seat holds a few sockets and pipes, and the usual soft limit is 1024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 65_536 if hard < 0 else min(hard, 65_536)), hard))

@@ -33,7 +33,7 @@ class RunningJob:
         hard_deadline(plan.floors[0][1])  # so that a bad ARENA_HARD_DEADLINE is refused before anything starts
         self.plan, self._say, self._resume = plan, say, resume
         self.result: Future[Job] = Future()
-        self._cluster = Cluster()
+        self._cluster = Cluster(plan.config.address, say)
         self._ending: tuple[JobState, str | None] | None = None
         self._thread = threading.Thread(target=self._main, name="arena-job", daemon=True)
 
@@ -53,6 +53,8 @@ class RunningJob:
     def _main(self) -> None:
         try:
             with ExitStack() as held:
+                if self.plan.config.address:  # first, so that a wrong one leaves no job folder
+                    held.enter_context(self._cluster.running())
                 self._open(held)
                 self._run()
             self.result.set_result(load_job(self._folder))

@@ -1,6 +1,5 @@
 """Gets the driver's node ready for a floor: its agents and sandboxes, its run folder, and the lock on that folder."""
 
-import asyncio
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -10,15 +9,14 @@ from pathlib import Path
 from arena.actors.supervisor import Site
 from arena.agents.context import MCP_COMMAND
 from arena.agents.install import copy_agent_folder, recipe_of
-from arena.errors import FloorError, SeatError
 from arena.plan.floor import FloorPlan
 from arena.plan.resume import saved_settings
 from arena.records.folder import FLOOR, create_run_folder, holding, read_private, write_private
 from arena.records.remainder import carry_over
 from arena.records.tally import Tally
 from arena.sandbox.backends import BACKENDS
-from arena.sandbox.base import Backend, Sandbox
 from arena.sandbox.cache import Say
+from arena.sandbox.opening import open_all
 from arena.sandbox.owner import FOLDER_PREFIX, remove_folder
 from arena.sandbox.spec import IMAGE_WORKDIR, SandboxSpec
 from arena.task_site import furnish
@@ -33,10 +31,10 @@ async def prepare_site(plan: FloorPlan, held: ExitStack, say: Say, resume: Path 
     # First, so that a failed install or image leaves no run folder.
     specs = _seat_specs(plan, scratch, hidden)
     groups = [specs] if specs and plan.config.isolation == "shared" else [[spec] for spec in specs]
-    opened = await _open_all(backend, [*groups, *([spec] for spec in _service_specs(plan))])
+    here = [] if plan.config.address else groups
+    opened = await open_all(backend, [*here, *([spec] for spec in _service_specs(plan))])
     sandboxes = {box.spec.name: box for box in opened if box.spec.role == "seat"}
     service = next((box for box in opened if box.spec.role == "service"), None)
-    await asyncio.gather(*(_hand_over(seat.files, sandboxes[seat.id]) for seat in plan.boxed))
     verifiers = await furnish(plan.task, plan.seats, sandboxes) if plan.task else {}
     if resume:
         folder, private = resume.absolute(), read_private(resume)
@@ -50,7 +48,7 @@ async def prepare_site(plan: FloorPlan, held: ExitStack, say: Say, resume: Path 
         roster = [seat.card.model_dump() for seat in plan.seats]
         folder, carried = create_run_folder(plan.config.out, plan.name, roster, private).absolute(), None
         held.enter_context(holding(folder))
-    return Site(folder, sandboxes, service, sys.path, carried, verifiers)
+    return Site(folder, sandboxes, service, sys.path, carried, verifiers, specs if plan.config.address else [])
 
 
 def _seat_specs(plan: FloorPlan, scratch: Path, hidden: Sequence[Path]) -> list[SandboxSpec]:
@@ -68,7 +66,8 @@ def _seat_specs(plan: FloorPlan, scratch: Path, hidden: Sequence[Path]) -> list[
             recipe = recipe_of(seat.agent, copy, config.sandbox)
             agents[key] = replace(common, programs=seat.agent.needs, agent_folder=copy, recipe=recipe)
         own = {**commands, **MCP_COMMAND} if seat.mcp else commands
-        specs.append(replace(agents[key], name=seat.id, commands=own, network=seat.network, image=seat.image))
+        spec = replace(agents[key], name=seat.id, commands=own, files=seat.files)
+        specs.append(replace(spec, network=seat.network, image=seat.image))
     return specs
 
 
@@ -78,22 +77,3 @@ def _service_specs(plan: FloorPlan) -> list[SandboxSpec]:
     boots = plan.outside.services[0].command is None
     spec = SandboxSpec("service", network=True, workdir=IMAGE_WORKDIR, role="service", image=plan.outside.image)
     return [replace(spec, boot_env=plan.service_env if boots else None)]
-
-
-async def _hand_over(files: Sequence[Path], box: Sandbox) -> None:
-    for path in files:
-        try:
-            await box.put(path, path.name)
-        except (SeatError, OSError) as error:
-            raise FloorError(f"{box.spec.name} cannot be given {path}: {error}") from None
-
-
-async def _open_all(backend: Backend, groups: Sequence[Sequence[SandboxSpec]]) -> list[Sandbox]:
-    """At once. The first failure stops the others, and none goes on after this returns."""
-    tasks = [asyncio.create_task(backend.open(group)) for group in groups]
-    try:
-        return [box for boxes in await asyncio.gather(*tasks) for box in boxes]
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)

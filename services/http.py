@@ -11,21 +11,23 @@ from aiohttp import web
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 
-def reserve_port() -> socket.socket:
-    """Hold a free loopback port without listening, so that it stays free for a server that dies and comes back."""
-    reservation = socket.socket()
-    reservation.bind(("127.0.0.1", 0))
+def reserve_port(host: str = "127.0.0.1") -> socket.socket:
+    """Hold a free port without listening, so that it stays free for a server that dies and comes back."""
+    reservation = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    reservation.bind((host, 0))
     for option in (socket.SO_REUSEADDR, socket.SO_REUSEPORT):  # after the bind, which could else pick a shared port
         reservation.setsockopt(socket.SOL_SOCKET, option, 1)
     return reservation
 
 
-async def serve(handler: Handler, *, cancel_on_hangup: bool, port: int = 0) -> tuple[web.BaseRunner, int]:
-    """Listen on a reserved loopback port, or on a free one."""
+async def serve(
+    handler: Handler, *, cancel_on_hangup: bool, port: int = 0, host: str = "127.0.0.1"
+) -> tuple[web.BaseRunner, int]:
+    """Listen on a reserved port, or on a free one."""
     server = web.Server(handler, access_log=None, handler_cancellation=cancel_on_hangup)
     runner = web.ServerRunner(server, shutdown_timeout=0.5)
     await runner.setup()
-    await web.TCPSite(runner, "127.0.0.1", port, backlog=4096, reuse_port=bool(port)).start()
+    await web.TCPSite(runner, host, port, backlog=4096, reuse_port=bool(port)).start()
     return runner, runner.addresses[0][1]
 
 

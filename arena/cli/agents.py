@@ -78,7 +78,7 @@ def install(
         with BACKENDS[sandbox](subject.say) as backend:
             if folder := subject.folder or folder_of(agent):
                 copy_agent_folder(folder, copy := backend.folder / "agent", [])
-            spec = SandboxSpec("trial", {}, agent.needs, copy, recipe_of(agent, copy, sandbox), image=image)
+            spec = SandboxSpec("trial", {}, agent.needs, copy, recipe=recipe_of(agent, copy, sandbox), image=image)
             done[agent.name] = target = _run(backend.open([spec]))[0].installed
         if not as_json:
             where = f"is in {target}" if target else "has nothing to install"

@@ -1,5 +1,6 @@
 """The settings of one floor. Each is a flag of `arena run`, described in docs/cli.md."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -33,6 +34,7 @@ class FloorConfig(Strict):
     image: Image | None = None
     cpus: float | None = Field(None, ge=0.01, le=1024)
     memory_mb: int | None = Field(None, ge=64, le=1 << 24)
+    address: str | None = None
     seats_per_actor: int | None = Field(None, ge=1)
     deadline: float = Field(1200, allow_inf_nan=False)
     turn_timeout: Seconds = 120
@@ -69,6 +71,17 @@ class FloorConfig(Strict):
     @classmethod
     def _zero_means_off(cls, seconds: Any) -> Any:
         return None if str(seconds).lower() in ("0", "0.0", "none", "null") else seconds
+
+    @field_validator("address")
+    @classmethod
+    def _names_a_head(cls, given: str | None) -> str | None:
+        if (address := (given or "local").strip().lower()) == "local":
+            return None
+        if address.startswith("ray://"):
+            raise ValueError("the run folder needs a node here; `ray start` one, and give the head's HOST:PORT")
+        if not re.fullmatch(r"auto|([\w.-]+|\[[\da-f:]+\]):\d{1,5}", address):
+            raise ValueError("give the HOST:PORT of Ray's head, such as 10.0.0.1:6379, or auto, or local")
+        return address
 
     @field_validator("seats_per_actor", mode="before")
     @classmethod

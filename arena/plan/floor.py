@@ -38,6 +38,7 @@ class Table:
     """For `load_world`; None for an outside service."""
     prompts: Prompts
     rules: str
+    seats: int
     is_task: bool = False
 
     def words(self, template: str, seat: str, turn: str = "") -> str:
@@ -67,7 +68,12 @@ class FloorPlan:
         """This floor with those seats only, in that order."""
         seats = {seat.id: seat for seat in self.seats}
         providers = {seat: provider for seat, provider in self.providers.items() if seat in ids}
-        return replace(self, seats=[seats[seat] for seat in ids], providers=providers)
+        table = replace(self.table, seats=len(ids))
+        return replace(self, seats=[seats[seat] for seat in ids], providers=providers, table=table)
+
+    def stays_home(self, seat: str) -> bool:
+        """On a cluster, a seat whose model is served on the driver's loopback cannot play from another node."""
+        return bool(self.config.address) and seat in self.providers and self.providers[seat].is_on_loopback
 
     @property
     def can_resume(self) -> bool:
@@ -142,7 +148,7 @@ def draft_floor(config: FloorConfig, private_files: Sequence[Path] = ()) -> Floo
     ):
         config = config.model_copy(update={"hands": benchmark.bot_hands})
     shared = config.model_copy(update={"roster": None, "seed": None, "service_env": {}})
-    table = Table(shared, benchmark.world or None, prompts_of(benchmark), world.rules if world else "")
+    table = Table(shared, benchmark.world or None, prompts_of(benchmark), world.rules if world else "", len(seats))
     return FloorPlan(name, config, table, seats, {seat.id: p for seat, p in planned if p}, outside, list(private_files))
 
 
@@ -156,5 +162,9 @@ def check_floor(plan: FloorPlan) -> None:
         raise InputError("oracle and the workroom need a task; name one with --tasks-dir")
     boxed = plan.boxed
     check_sharing(config, [(seat.id, seat.image, seat.network, seat.login is not None) for seat in boxed])
-    if boxed or (plan.outside and plan.outside.image):
+    if config.address and plan.task:
+        raise InputError("--address: tasks run on one machine, or their work would go with a node; leave it out")
+    if config.address and config.isolation == "shared":
+        raise InputError("--address spreads seats out, and --isolation shared puts them in one sandbox; choose one")
+    if (boxed and not config.address) or (plan.outside and plan.outside.image):
         BACKENDS[config.sandbox].check()

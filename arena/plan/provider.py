@@ -89,6 +89,11 @@ class Provider:
     options: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
+    def is_on_loopback(self) -> bool:
+        host = urlsplit(self.base_url).hostname or ""
+        return host in ("localhost", "::1", "0.0.0.0") or host.startswith("127.")
+
+    @property
     def secrets(self) -> list[str]:
         """Short placeholders such as `none` are not keys."""
         options = (value for name, value in self.options.items() if "key" in name or "token" in name)

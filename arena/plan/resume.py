@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from arena.config.floor import FloorConfig
 from arena.config.job import JobConfig
+from arena.config.model import explain
 from arena.errors import InputError
 from arena.plan.floor import FloorPlan, check_floor, draft_floor
 from arena.plan.job import JobPlan
@@ -46,11 +47,12 @@ def reopened(run: Path) -> Iterator[tuple[Path, Tally]]:
         yield folder, Tally.of(folder)
 
 
-def plan_again(folder: Path, tally: Tally) -> FloorPlan:
+def plan_again(folder: Path, tally: Tally, address: str | None = None) -> FloorPlan:
     if tally.opened.get("settings", {}).get("task"):
         raise InputError(f"{folder} played a task, whose files are gone; resume its job, which plays it afresh")
     with _as_it_was(folder) as saved:
-        draft = draft_floor(FloorConfig.model_validate(saved["config"]), [*map(Path, saved["private_files"])])
+        config = FloorConfig.model_validate(saved["config"] | _moved(address))
+        draft = draft_floor(config, [*map(Path, saved["private_files"])])
         known = {seat.id for seat in draft.seats}.issuperset(saved["seats"])
         check_floor(plan := replace(draft.seating(saved["seats"]) if known else draft, example=saved["example"]))
     if not plan.can_resume and tally.closed.get("state") != "finished":
@@ -59,11 +61,11 @@ def plan_again(folder: Path, tally: Tally) -> FloorPlan:
     return plan
 
 
-def plan_job_again(job: Job, total_budget_usd: float | None) -> JobPlan:
+def plan_job_again(job: Job, total_budget_usd: float | None, address: str | None = None) -> JobPlan:
     with _as_it_was(job.path) as saved:
         budget = {"total_budget_usd": total_budget_usd} if total_budget_usd else {}
         planner = plan_tasks if job.record.kind == "tasks" else plan_tournament
-        plan = planner(JobConfig.model_validate(saved["config"] | budget), saved["seed"])
+        plan = planner(JobConfig.model_validate(saved["config"] | budget | _moved(address)), saved["seed"])
         hidden = [*map(Path, saved["private_files"])]
     if [(cell.name, cell.seats) for cell, _ in plan.floors] != [(cell.name, cell.seats) for cell in job.record.floors]:
         raise InputError(
@@ -84,6 +86,13 @@ def check_resumable(plan: FloorPlan, folder: Path, tally: Tally) -> None:
             raise InputError(f"{folder}: a seat was {then} and would now be {now}; put its manifest back as it was")
     if plan.world and opened and opened["world"]["version"] != plan.world.version:
         raise InputError(f"{folder} needs version {opened['world']['version']} of the rules of {plan.name} to go on")
+
+
+def _moved(address: str | None) -> Json:
+    try:
+        return {} if address is None else {"address": FloorConfig(address=address).address}
+    except ValidationError as error:
+        raise InputError(f"--{next(explain(error))[1]}") from None
 
 
 @contextmanager

@@ -29,6 +29,8 @@ class SandboxSpec:
     programs: Sequence[str] = ()
     """Programs of the host, or of the image, that must work inside."""
     agent_folder: Path | None = None
+    files: Sequence[Path] = ()
+    """Copied into its working folder."""
     recipe: Recipe | None = None
     network: bool = False
     workdir: str | None = None

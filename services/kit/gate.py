@@ -28,9 +28,9 @@ class Gate:
         self.admin_path = admin_path or secret_path()
         self._seats = {path: seat for seat, path in seat_paths.items()}
 
-    async def open(self, port: int = 0) -> int:
+    async def open(self, port: int = 0, host: str = "127.0.0.1") -> int:
         # A move is finished and journaled even if its sender hangs up.
-        self._runner, port = await serve(self._handle, cancel_on_hangup=False, port=port)
+        self._runner, port = await serve(self._handle, cancel_on_hangup=False, port=port, host=host)
         return port
 
     async def close(self) -> None:

@@ -160,11 +160,12 @@ async def test_a_seat_that_is_even_told_the_others_secrets_cannot_cheat(tmp_path
         await asyncio.sleep(0.05)
     victim, cheat = (supervisors[0]._stewards[name] for name in ("victim", "cheat"))
     given = {"run": str(tmp_path / "run"), "provider": model.url, "path": urlsplit(url).path}
-    given |= {"gate": urlsplit(url).port, "proxy": victim._endpoint.port, "key": victim._endpoint.token}
-    await cheat.sandbox.run("cat > new; mv new given.json", {}, 60, json.dumps(given).encode())
+    theirs, own = await victim.crew.lodging(), await cheat.crew.lodging()
+    given |= {"gate": urlsplit(url).port, "proxy": theirs.proxy_ports["victim"], "key": victim._token}
+    await own.sandboxes["cheat"].run("cat > new; mv new given.json", {}, 60, json.dumps(given).encode())
     while not cheat._ended.is_set():
         await asyncio.sleep(0.05)
-    assert (await victim.sandbox.run("cat notes; touch given.json", {}, 60)).stdout == "mine\n"
+    assert (await theirs.sandboxes["victim"].run("cat notes; touch given.json", {}, 60)).stdout == "mine\n"
     run = await playing
     assert json.loads(outputs(run, "cheat")[0]) == {
         "own folder": True,

@@ -1,17 +1,17 @@
 """The Ray that a floor runs on: the one that this process is connected to, one at an address, or one of its own."""
 
-import logging
 import os
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from unittest.mock import patch
 
-from arena.actors.embedded import PRIVATE, EmbeddedRay
+from arena.actors.embedded import PRIVATE, EmbeddedRay, init_ray
 from arena.actors.launcher import Launcher
+from arena.agents.registry import is_builtin
 from arena.errors import InputError
+from arena.plan.floor import FloorPlan
 
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
@@ -23,9 +23,10 @@ DIAL_LIMIT = 10
 
 
 class Cluster:
-    def __init__(self, address: str | None = None, say: Callable[[str], None] = lambda _: None) -> None:
-        self._address, self._say = address, say
-        self._own = EmbeddedRay()
+    def __init__(self, plans: Sequence[FloorPlan] = (), say: Callable[[str], None] = lambda _: None) -> None:
+        """For these floors, which agree on their address."""
+        self._address, self._say = plans[0].config.address if plans else None, say
+        self._own = EmbeddedRay(sorted({module for plan in plans for module in _modules_of(plan)}))
 
     @contextmanager
     def running(self) -> Iterator[Launcher]:
@@ -35,15 +36,13 @@ class Cluster:
             yield _launcher()
             return
         with _variables(_QUIET if self._address else _QUIET | PRIVATE):
-            import ray
-
             try:
-                # The listener would print each lost actor to stdout, where --json goes.
-                with patch.object(ray._private.worker, "listen_error_messages", lambda *_: None):
-                    self._join(self._address) if self._address else self._own.start()
+                self._join(self._address) if self._address else self._own.start()
                 yield _launcher()
             finally:
                 with self._own.ending():
+                    import ray
+
                     leaving = threading.Thread(target=ray.shutdown, daemon=True)  # a frozen Ray would hold it for ever
                     leaving.start()
                     leaving.join(SHUTDOWN_LIMIT)
@@ -54,7 +53,6 @@ class Cluster:
             pass
 
     def _join(self, address: str) -> None:
-        import ray
         from ray._raylet import AuthenticationMode, get_authentication_mode  # type: ignore[attr-defined]
         from ray.exceptions import AuthenticationError
 
@@ -62,7 +60,7 @@ class Cluster:
             head = _head_of(address)
             host, _, port = head.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), DIAL_LIMIT).close()  # Ray would try for minutes
-            ray.init(address=head, log_to_driver=False, logging_level=logging.CRITICAL)
+            init_ray(address=head)
         except AuthenticationError:
             raise InputError(
                 f"--address {address}: the cluster wants its token; put it in RAY_AUTH_TOKEN, or in ~/.ray/auth_token"
@@ -74,6 +72,18 @@ class Cluster:
             ) from None
         if get_authentication_mode() != AuthenticationMode.TOKEN:
             self._say("warning: this Ray asks for no token, so whoever reaches its ports can read your provider keys")
+
+
+def _modules_of(plan: FloorPlan) -> Iterator[str]:
+    """What its actors will import. Nothing of the user's, which might not bear a fork."""
+    yield from ("arena.actors.remote", "arena.actors.supervisor")
+    if plan.world and plan.world.__module__.startswith("arena.services.casino"):
+        yield plan.world.__module__
+    for seat in plan.seats:
+        if seat.agent.protocol == "acp":
+            yield "arena.agents.acp"
+        elif is_builtin(seat.agent):
+            yield seat.agent.session_factory.partition(":")[0]
 
 
 def _head_of(address: str) -> str:

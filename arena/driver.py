@@ -47,7 +47,7 @@ class RunningFloor:
         self.human_url: str | None = None
         """The gate's address for the `human` seat, once play has begun."""
         self.result: Future[Run] = Future()
-        self._cluster = Cluster(plan.config.address, say)
+        self._cluster = Cluster([plan], say)
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._main, name="arena-floor", daemon=True)
 

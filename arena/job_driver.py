@@ -33,7 +33,7 @@ class RunningJob:
         hard_deadline(plan.floors[0][1])  # so that a bad ARENA_HARD_DEADLINE is refused before anything starts
         self.plan, self._say, self._resume = plan, say, resume
         self.result: Future[Job] = Future()
-        self._cluster = Cluster(plan.config.address, say)
+        self._cluster = Cluster([floor for _, floor in plan.floors], say)
         self._ending: tuple[JobState, str | None] | None = None
         self._thread = threading.Thread(target=self._main, name="arena-job", daemon=True)
 

@@ -28,6 +28,19 @@ FIXTURES = ROOT / "tests" / "fixtures"
 ARENA = str(Path(sys.executable).with_name("arena"))
 KEY = "sk-made-up-provider-key-0123456789"
 PLAY = 'python3 "$ARENA_AGENT_DIR/play.py"'
+# It has no retry of its own, so any fault that reaches it as more than a delay shows.
+ACKING = """python3 - <<'END' || echo broke >> "$ACKS"
+import json, os, time
+from urllib.request import urlopen
+url = os.environ["ARENA_SERVICE_URL"]
+while (turn := json.load(urlopen(url + "/observe?wait=30")))["status"] != "done":
+    if turn["status"] == "your_turn":
+        move = {"request_id": turn["request_id"], "action": turn["legal_actions"][0]}
+        urlopen(url + "/act", json.dumps(move).encode())
+        with open(os.environ["ACKS"], "w" if "/proc" in os.environ["ACKS"] else "a") as acks:
+            print("acked", turn["request_id"], file=acks)
+        time.sleep(0.15)
+END"""
 
 
 def need(program):

@@ -12,7 +12,7 @@ import pytest
 
 from arena import load_run
 from arena.world.verify import verify
-from tests.support import bot, events, family, living, shell_agent, start, until, write_roster
+from tests.support import ACKING, bot, events, family, living, shell_agent, start, until, write_roster
 
 VICTIMS = {
     "service": "ray::ServiceActor",
@@ -24,20 +24,6 @@ VICTIMS = {
 }
 TRIALS, TRIALS_IN_CI = 102, 3
 HANDS = 12
-
-# It has no retry of its own, so any fault that reaches it as more than a delay fails the trial.
-PLAYER = """python3 - <<'END' || echo broke >> "$ACKS"
-import json, os, time
-from urllib.request import urlopen
-url = os.environ["ARENA_SERVICE_URL"]
-while (turn := json.load(urlopen(url + "/observe?wait=30")))["status"] != "done":
-    if turn["status"] == "your_turn":
-        move = {"request_id": turn["request_id"], "action": turn["legal_actions"][0]}
-        urlopen(url + "/act", json.dumps(move).encode())
-        with open(os.environ["ACKS"], "w" if "/proc" in os.environ["ACKS"] else "a") as acks:
-            print("acked", turn["request_id"], file=acks)
-        time.sleep(0.15)
-END"""
 
 
 def kill_one(driver, victim):
@@ -79,7 +65,7 @@ def test_a_floor_finishes_or_resumes_and_loses_no_acknowledged_move(tmp_path, mo
     # With no sandbox the agent writes down its acknowledgements itself; from one, they come through its stderr.
     acks = f"export ACKS={tmp_path / 'acks' if sandbox == 'none' else '/proc/$$/fd/2'}"
     llm = {"agent": "llm", "name": "llm", "model": "gpt-5.5"}
-    roster = write_roster(tmp_path, shell_agent("agent", PLAYER, acks), llm, bot("cautious", count=2))
+    roster = write_roster(tmp_path, shell_agent("agent", ACKING, acks), llm, bot("cautious", count=2))
     flags = ["--game", game, "--hands", HANDS, "--sandbox", sandbox, "--seats-per-actor", 4, "--bankroll", 100_000]
     driver = start("run", "--agents", roster, *flags, "--prompt", "SCRIPT_SLEEP: 0.15", "--out", folder, cwd=tmp_path)
 

@@ -1,0 +1,76 @@
+"""Ray's workers as forks of one process that has done their imports, which are most of an actor's time and memory.
+
+    nursery.py serve LISTENER MODULE...     imports, then forks a worker for each request
+    nursery.py ask SOCKET COMMAND...        what Ray starts in place of a worker's command
+
+It is run as a script, and `ask` imports nothing that a bare Python lacks.
+"""
+
+import marshal
+import os
+import socket
+import sys
+
+
+def ask(path: str, command: list[str]) -> None:
+    """With no nursery, such as after its death, the worker starts as Ray would have started it."""
+    try:
+        with socket.socket(socket.AF_UNIX) as line:
+            line.connect(path)
+            line.sendall(marshal.dumps((command, dict(os.environ))))
+            line.shutdown(socket.SHUT_WR)
+            if line.recv(1):
+                return
+    except OSError:
+        pass
+    os.execv(sys.executable, [sys.executable, *command])
+
+
+def serve(listener: socket.socket, modules: list[str]) -> None:
+    """Until its standard input closes."""
+    import gc
+    import importlib
+    import runpy
+    import select
+    import signal
+    from contextlib import suppress
+
+    gc.disable()
+    for module in ("ray._private.workers.default_worker", *modules):
+        with suppress(Exception):  # the actor that needs it will say what is wrong
+            importlib.import_module(module)
+    sys.modules["ray._raylet"].setproctitle("arena-nursery")  # it can find its place only while the variables stand
+    if len(os.listdir("/proc/self/task")) > 1:  # a fork has one thread, and whatever locks the others held
+        return
+    gc.freeze()  # or each fork's collector would write to, and so copy, every page
+    gc.enable()
+
+    def reap(*_: object) -> None:
+        with suppress(ChildProcessError):
+            while os.waitpid(-1, os.WNOHANG)[0]:
+                pass
+
+    signal.signal(signal.SIGCHLD, reap)
+    while sys.stdin not in select.select([sys.stdin, listener], [], [])[0]:
+        with listener.accept()[0] as line:
+            if os.fork():
+                continue
+            listener.close()
+            os.setpgid(0, 0)  # Ray ends a worker's whole group with it
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            with open(os.devnull) as nothing, line.makefile("rb") as request:
+                os.dup2(nothing.fileno(), 0)
+                sys.argv, variables = marshal.load(request)
+            os.environ.clear()
+            os.environ.update(variables)
+            line.sendall(b"!")
+        runpy.run_path(sys.argv[0], run_name="__main__")
+        return
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "ask":
+        # The raylet adds that flag for the script that we stand in for, which sets up a runtime environment.
+        ask(sys.argv[2], [word for word in sys.argv[3:] if word != "--language=PYTHON"])
+    else:
+        serve(socket.socket(fileno=int(sys.argv[2])), sys.argv[3:])

@@ -53,9 +53,10 @@ class Callee:
 
     async def _answer(self, batch: _Batch, place: int, method: str, args: tuple[Any, ...]) -> None:
         try:
-            batch.replies.append(Reply(place, await getattr(self._actor, method)(*args), None))
+            reply = Reply(place, await getattr(self._actor, method)(*args), None)
         except (Exception, asyncio.CancelledError) as error:
-            batch.replies.append(Reply(place, None, _portable(error)))
+            reply = Reply(place, None, _portable(error))
+        batch.replies.append(reply)
         batch.news.set()
 
 

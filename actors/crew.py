@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 UNPACKED_SEATS = 16
 MAX_MOVES = 10
+STARTS_AT_ONCE = 16
+"""Agents' processes. If hundreds shared the cores, every one of them would miss its time to start in."""
 
 
 def pack(seats: Sequence[T], size: int) -> list[Sequence[T]]:
@@ -50,6 +52,7 @@ class Crew:
         self.place = nodes.choose(self._stays_home)
         self.moves = 0
         """How often it has lost its node."""
+        self.starting = asyncio.Semaphore(STARTS_AT_ONCE)
         self._lodging = asyncio.Future[Lodging]()
         self.seats = Keeper(
             self.place.launcher, lambda: self.place.launcher.start(SeatActor, plan.table, import_path, recorder)

@@ -3,7 +3,7 @@
 import math
 import os
 
-from arena.actors.crew import lodging_limit
+from arena.actors.crew import STARTS_AT_ONCE, lodging_limit
 from arena.actors.judging import AT_ONCE
 from arena.actors.keeper import ACTOR_LIMIT
 from arena.actors.steward import START_LIMIT
@@ -26,7 +26,8 @@ def hard_deadline(plan: FloorPlan) -> float:
         one_verdict = ATTEMPTS * (plan.task.config.verifier.timeout_sec + COPY_LIMIT) if plan.task else 0
         judging = one_verdict * math.ceil(len(plan.seats) / AT_ONCE)
         lodging = lodging_limit(plan) if plan.config.address else 0
-        return service + lodging + ACTOR_LIMIT + START_LIMIT[1] + plan.config.deadline + judging + CLOSE_LIMIT + MARGIN
+        starting = START_LIMIT[1] * math.ceil(max(1, len(plan.boxed)) / STARTS_AT_ONCE)
+        return service + lodging + ACTOR_LIMIT + starting + plan.config.deadline + judging + CLOSE_LIMIT + MARGIN
     try:
         if (seconds := math.inf if given.lower() == "off" else float(given)) > 0:
             return seconds

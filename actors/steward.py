@@ -6,7 +6,7 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Awaitable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -150,9 +150,9 @@ class Steward:
         sandbox = lodging.sandboxes.get(seat)
         order = SeatOrder(self.plan, model, sandbox, self.seed, lodging.world, doors.url, wiring, self._session)
         patience = min(START_LIMIT[1], self.config.deadline, self.config.agent_idle_timeout or math.inf)
-        self._session = await within(
-            max(START_LIMIT[0], patience), f"the agent of {seat} to start", actor.start(order), note
-        )
+        limit = max(START_LIMIT[0], patience)
+        async with self.crew.starting if sandbox else nullcontext():
+            self._session = await within(limit, f"the agent of {seat} to start", actor.start(order), note)
         if not self.settled.is_set():
             self._status("ready", "is ready", **{"node": self.crew.place.node.address} if self.config.address else {})
 

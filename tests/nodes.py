@@ -18,7 +18,12 @@ HEAD = "10.77.0.1"
 ADDRESS = f"{HEAD}:6379"
 NAMESPACES = ["unshare", "-n", "-m", "-p", "-f", "--mount-proc", "--kill-child"]
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0", "RAY_AUTH_MODE": "token"}
-_SYSTEM = {"enable_metrics_collection": False, "enable_worker_prestart": False, "prestart_worker_first_driver": False}
+_SYSTEM = {
+    "worker_niceness": 0,
+    "enable_metrics_collection": False,
+    "enable_worker_prestart": False,
+    "prestart_worker_first_driver": False,
+}
 _RAY = """
 from ray._private.node import Node
 from ray.scripts.scripts import main
@@ -115,14 +120,26 @@ def cluster(workers=2):
         yield nodes
 
 
-def serve_model(head):
-    """The scripted model at the head's address. The process's first line is its URL."""
-    script = f"""
-import sys, time
-from arena.scripted.server import ScriptedModel
+MODEL_URL = f"http://{HEAD}:8000/v1"
+_MODEL = f"""
+import sys, threading
+from arena.scripted.server import ScriptedModel, follow_script
+def script(*asked):
+    if len(model.requests) > 2:
+        released.wait()
+    return follow_script(*asked)
 ScriptedModel.server_bind = lambda self: (self.socket.bind(("{HEAD}", 8000)), setattr(self, "server_port", 8000))
-with ScriptedModel() as model:
-    print("http://{HEAD}:8000/v1", flush=True)
+released = threading.Event()
+with ScriptedModel(script) as model:
+    print(flush=True)
+    input()
+    released.set()
     sys.stdin.read()
     print(*{{request.headers["authorization"] for request in model.requests}})"""
-    return head.start(sys.executable, "-c", script, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+
+def serve_model(head):
+    """The scripted model, which answers two calls and then waits for a line. At the end it prints the keys it saw."""
+    model = head.start(sys.executable, "-c", _MODEL, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    assert model.stdout.readline() == "\n"
+    return model

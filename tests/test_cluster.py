@@ -13,10 +13,10 @@ import pytest
 
 from arena import load_run
 from arena.world.verify import verify
-from tests.nodes import ADDRESS, HEAD, NAMESPACES, cluster, serve_model
+from tests.nodes import ADDRESS, HEAD, MODEL_URL, NAMESPACES, cluster, serve_model
 from tests.support import ACKING, ARENA, FIXTURES, KEY, ROOT, bot, events, need, shell_agent, until, write_roster
 
-HANDS = 30
+HANDS = 12
 KNOCK = """
 import sys, urllib.error, urllib.request
 for route in ("/observe", "/_admin/standings", "/s/" + 32 * "0" + "/observe"):
@@ -71,14 +71,15 @@ def boxed_agent(disk, name, **entry):
 
 
 def start_floor(head, *agents, env=()):
-    flags = ["--game", "heads-up-no-limit-holdem", "--hands", HANDS, "--bankroll", 100_000, "--seats-per-actor", 3]
+    flags = ["--game", "six-max-no-limit-holdem", "--hands", HANDS, "--bankroll", 100_000, "--seats-per-actor", 3]
+    flags += ["--turn-timeout", 300]
     roster = write_roster(head.disk, *agents)
     driver = head.start(ARENA, "run", "--agents", roster, *flags, "--address", ADDRESS, "--out", "run", env=env)
     log = head.disk / "run" / "events.jsonl"
 
     def is_under_way():
         assert driver.poll() is None, driver.communicate()[1]
-        return log.exists() and log.read_text().count('"action_applied"') >= 6
+        return log.exists() and log.read_text().count('"action_applied"') >= 4
 
     until(is_under_way, "play", timeout=300)
     return driver
@@ -103,7 +104,7 @@ def assert_nothing_lost(folder):
 def test_a_floor_spreads_over_the_nodes_and_outlives_one_of_them(nodes):
     head, doomed, survivor = nodes
     model = serve_model(head)
-    served = {"model": "openai/gpt-5.5", "api_base": model.stdout.readline().strip(), "api_key_env": "OUR_KEY"}
+    served = {"model": "openai/gpt-5.5", "api_base": MODEL_URL, "api_key_env": "OUR_KEY"}
     seats = [boxed_agent(head.disk, "boxed", count=2), {"agent": "llm", "name": "llm", "count": 2, **served}]
     driver = start_floor(head, *seats, bot("cautious", count=2), env={"OUR_KEY": KEY})
 
@@ -111,12 +112,14 @@ def test_a_floor_spreads_over_the_nodes_and_outlives_one_of_them(nodes):
     assert actors(doomed) == actors(survivor) == {"Outpost": 1, "SeatActor": 1, "ProxyActor": 1}
     assert not (doomed.files() / "run").exists() and not (doomed.files() / "agent").exists()
     assert holders(doomed, KEY) == {"ProxyActor"}
-    doomed.kill()
     assert holders(head, KEY) == {"FloorSupervisor"}
     gate = json.loads((head.disk / "run/events.jsonl").read_text().partition("\n")[0])["payload"]["service_url"]
     assert gate.startswith(f"http://{HEAD}:")
     assert survivor.run(sys.executable, "-c", KNOCK, gate).stdout.split() == ["404"] * 3
 
+    print(file=model.stdin, flush=True)  # all six sit at one table, which has been waiting for the model
+    until(lambda: (head.disk / "run/events.jsonl").read_text().count('"round_settled"') >= 3, "more hands")
+    doomed.kill()
     _, errors = driver.communicate()
     assert driver.returncode == 0 and "Traceback" not in errors, errors
     run = assert_nothing_lost(head.disk / "run")

@@ -25,19 +25,19 @@ DIAL_LIMIT = 10
 class Cluster:
     def __init__(self, plans: Sequence[FloorPlan] = (), say: Callable[[str], None] = lambda _: None) -> None:
         """For these floors, which agree on their address."""
-        self._address, self._say = plans[0].config.address if plans else None, say
+        self.address, self._say = plans[0].config.address if plans else None, say
         self._own = EmbeddedRay(sorted({module for plan in plans for module in _modules_of(plan)}))
 
     @contextmanager
     def running(self) -> Iterator[Launcher]:
         """The processes of a Ray of our own follow the calling thread."""
         if "ray" in sys.modules and sys.modules["ray"].is_initialized():
-            _check_connected_to(self._address)
+            _check_connected_to(self.address)
             yield _launcher()
             return
-        with _variables(_QUIET if self._address else _QUIET | PRIVATE):
+        with _variables(_QUIET if self.address else _QUIET | PRIVATE):
             try:
-                self._join(self._address) if self._address else self._own.start()
+                self._join(self.address) if self.address else self._own.start()
                 yield _launcher()
             finally:
                 with self._own.ending():
@@ -57,7 +57,7 @@ class Cluster:
         from ray.exceptions import AuthenticationError
 
         try:
-            head = _head_of(address)
+            head = _head_of(address) if address == "auto" else address
             host, _, port = head.rpartition(":")
             socket.create_connection((host.strip("[]"), int(port)), DIAL_LIMIT).close()  # Ray would try for minutes
             init_ray(address=head)
@@ -77,9 +77,11 @@ class Cluster:
 def _modules_of(plan: FloorPlan) -> Iterator[str]:
     """What its actors will import. Nothing of the user's, which might not bear a fork."""
     yield from ("arena.actors.remote", "arena.actors.supervisor")
-    if plan.world and plan.world.__module__.startswith("arena.services.casino"):
+    if plan.world and plan.world.__module__.startswith("arena."):
         yield plan.world.__module__
     for seat in plan.seats:
+        if seat.api and seat.api not in plan.providers[seat.id].apis:
+            yield "arena.services.proxy.translate"
         if seat.agent.protocol == "acp":
             yield "arena.agents.acp"
         elif is_builtin(seat.agent):

@@ -36,6 +36,7 @@ def serve(listener: socket.socket, modules: list[str]) -> None:
     from contextlib import suppress
 
     gc.disable()
+    inherited = dict(os.environ)
     for module in ("ray._private.workers.default_worker", *modules):
         with suppress(Exception):  # the actor that needs it will say what is wrong
             importlib.import_module(module)
@@ -61,8 +62,7 @@ def serve(listener: socket.socket, modules: list[str]) -> None:
             with open(os.devnull) as nothing, line.makefile("rb") as request:
                 os.dup2(nothing.fileno(), 0)
                 sys.argv, variables = marshal.load(request)
-            os.environ.clear()
-            os.environ.update(variables)
+            os.environ.update(variables.items() - inherited.items())  # Ray's own; what an import has set stays
             line.sendall(b"!")
         runpy.run_path(sys.argv[0], run_name="__main__")
         return

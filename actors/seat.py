@@ -63,10 +63,10 @@ class SeatActor(Actor):
         with self._as(seat):
             self._http = self._http or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
             wiring = order.wiring
-            if order.sandbox:  # the others are our own code, which needs no limit and is patient by itself
-                usher = Usher(self._http, order.gate_url, wiring.service_path)
-                wiring, self._ushers[seat] = replace(wiring, service_port=await usher.open()), usher
             client = TurnClient(self._http, order.gate_url + wiring.service_path)
+            if order.sandbox:  # the others are our own code, which needs no limit and is patient by itself
+                usher = Usher(client, wiring.service_path)
+                wiring, self._ushers[seat] = replace(wiring, service_port=await usher.open()), usher
             self._contexts[seat] = context = self._context(order, wiring, client)
             session_id = None
             if context.agent.protocol == "acp":

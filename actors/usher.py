@@ -5,10 +5,9 @@ import json
 import time
 from dataclasses import dataclass, field
 
-import aiohttp
 from aiohttp import web
 
-from arena.agents.client import patiently
+from arena.agents.client import TurnClient
 from arena.errors import SeatError
 from arena.services.http import read_body, serve
 from arena.services.kit.gate import MAX_MOVE_BYTES, SECRET_LENGTH, refuse
@@ -37,8 +36,8 @@ class _Allowance:
 class Usher:
     """Sending a request again is safe: observing changes nothing, and a repeated move is applied once."""
 
-    def __init__(self, http: aiohttp.ClientSession, gate_url: str, path: str) -> None:
-        self._http, self._gate, self._path = http, gate_url, path
+    def __init__(self, gate: TurnClient, path: str) -> None:
+        self._gate, self._path = gate, path
         self._allowance = _Allowance()
         self._moves = 0
 
@@ -63,7 +62,7 @@ class Usher:
         try:
             if (body := await read_body(request, MAX_MOVE_BYTES)) is None:
                 return refuse(413, f"a move is at most {MAX_MOVE_BYTES >> 10} KiB")
-            status, answer, _ = await patiently(self._http, request.method, self._gate + request.raw_path, body)
+            status, answer = await self._gate.carry(request.method, request.raw_path[SECRET_LENGTH:], body)
         except SeatError as error:
             return refuse(503, str(error))
         finally:

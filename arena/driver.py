@@ -3,7 +3,6 @@
 import asyncio
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -16,15 +15,14 @@ from arena.actors.supervisor import FloorSupervisor, Site, Verdict
 from arena.errors import FloorError, InputError
 from arena.plan.floor import FloorPlan
 from arena.records.run import Run, load_run
+from arena.running import Running
 from arena.scoring.summary import write_summaries
 from arena.site import prepare_site
 
 T = TypeVar("T")
 
 
-class RunningFloor:
-    """A floor on a thread of its own, which leaves the caller's thread free for a screen and for signals."""
-
+class RunningFloor(Running[Run]):
     def __init__(
         self,
         plan: FloorPlan,
@@ -46,45 +44,17 @@ class RunningFloor:
         """The run folder, once the agents are installed."""
         self.human_url: str | None = None
         """The gate's address for the `human` seat, once play has begun."""
-        self.result: Future[Run] = Future()
-        self._cluster = Cluster([plan], say)
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._main, name="arena-floor", daemon=True)
-
-    @property
-    def has_ended(self) -> bool:
-        return self.result.done()
-
-    def start(self) -> None:
-        """A second call does nothing."""
-        if self._thread.ident is None:
-            self._thread.start()
+        super().__init__(Cluster([plan], say))
 
     def stop(self) -> None:
-        """Stop in order: `result` still comes, with every summary written."""
         self._stopping.set()
 
-    def kill(self) -> None:
-        """Stop at once. The logs keep all that happened, but no summary is written."""
-        self._cluster.kill()
-
-    def _main(self) -> None:
-        try:
-            raise_file_limit()
-            with ExitStack() as held:
-                run = asyncio.run(self._run(held))
-        except OSError as error:
-            self.result.set_exception(
-                FloorError(f"{error.filename or self.folder} cannot be written: {error.strerror}")
-            )
-        except BaseException as error:
-            self.result.set_exception(error)
-        else:
-            self.result.set_result(run)
+    def _work(self, held: ExitStack) -> Run:
+        raise_file_limit()
+        return asyncio.run(self._run(held))
 
     async def _run(self, held: ExitStack) -> Run:
-        if self.plan.config.address:  # first, so that a wrong one leaves no run folder
-            held.enter_context(self._cluster.running())
         preparing = asyncio.create_task(prepare_site(self.plan, held, self._say, self._resume))
         if not await self._unless_stopped(preparing):
             preparing.cancel()

@@ -1,6 +1,5 @@
 """The driver's part of a job: its folder, one Ray for all its floors, and several of them at a time."""
 
-import threading
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -17,51 +16,33 @@ from arena.records.folder import PRIVATE, claim_folder, holding
 from arena.records.job import Job, JobRecord, JobState, load_job
 from arena.records.results import FloorResult
 from arena.records.spending import Spending
+from arena.running import Running
 from arena.scoring.job_summary import write_job_summaries, write_standing
 
 FAILURES_IN_A_ROW = 5
 """After so many failed floors, something is wrong with all of them."""
 
 
-class RunningJob:
-    """A job on a thread of its own, like `RunningFloor`."""
-
+class RunningJob(Running[Job]):
     def __init__(self, plan: JobPlan, say: Callable[[str], None] = lambda _: None, resume: Path | None = None) -> None:
         """With `resume`, the caller must be `holding` that folder."""
         if plan.missing_keys:
             raise InputError("\n".join(plan.missing_keys))
         hard_deadline(plan.floors[0][1])  # so that a bad ARENA_HARD_DEADLINE is refused before anything starts
         self.plan, self._say, self._resume = plan, say, resume
-        self.result: Future[Job] = Future()
-        self._cluster = Cluster([floor for _, floor in plan.floors], say)
         self._ending: tuple[JobState, str | None] | None = None
-        self._thread = threading.Thread(target=self._main, name="arena-job", daemon=True)
-
-    def start(self) -> None:
-        self._thread.start()
+        super().__init__(Cluster([floor for _, floor in plan.floors], say))
 
     def stop(self) -> None:
-        """Stop in order: `result` still comes, with every summary written."""
         self._end("interrupted")
-
-    def kill(self) -> None:
-        self._cluster.kill()
 
     def _end(self, state: JobState, error: str | None = None) -> None:
         self._ending = self._ending or (state, error)
 
-    def _main(self) -> None:
-        try:
-            with ExitStack() as held:
-                if self.plan.config.address:  # first, so that a wrong one leaves no job folder
-                    held.enter_context(self._cluster.running())
-                self._open(held)
-                self._run()
-            self.result.set_result(load_job(self._folder))
-        except OSError as error:
-            self.result.set_exception(FloorError(f"{error.filename} cannot be written: {error.strerror}"))
-        except BaseException as error:
-            self.result.set_exception(error)
+    def _work(self, held: ExitStack) -> Job:
+        self._open(held)
+        self._run()
+        return load_job(self._folder)
 
     def _open(self, held: ExitStack) -> None:
         plan = self.plan

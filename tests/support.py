@@ -97,10 +97,10 @@ async def play_config(config, started=lambda supervisor: None):
     return await play_plan(plan_floor(config), started)
 
 
-async def play_plan(plan, started=lambda supervisor: None):
+async def play_plan(plan, started=lambda supervisor: None, launcher=None):
     with ExitStack() as held:
         site = await prepare_site(plan, held, say=print)
-        started(supervisor := FloorSupervisor(plan, site, Launcher()))
+        started(supervisor := FloorSupervisor(plan, site, launcher or Launcher()))
         write_summaries(site.folder, plan.world, *await supervisor.run())
     return load_run(site.folder)
 

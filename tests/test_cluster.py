@@ -11,10 +11,28 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from arena import load_run
+from arena import FloorConfig, Roster, load_run
+from arena.actors.launcher import Launcher, Node
+from arena.plan.floor import plan_floor
+from arena.scripted.server import ScriptedModel
+from arena.services.http import reserve_port
 from arena.world.verify import verify
 from tests.nodes import ADDRESS, HEAD, MODEL_URL, NAMESPACES, cluster, serve_model
-from tests.support import ACKING, ARENA, FIXTURES, KEY, ROOT, bot, events, need, shell_agent, until, write_roster
+from tests.support import (
+    ACKING,
+    ARENA,
+    FIXTURES,
+    KEY,
+    ROOT,
+    arena,
+    bot,
+    events,
+    need,
+    play_plan,
+    shell_agent,
+    until,
+    write_roster,
+)
 
 HANDS = 12
 KNOCK = """
@@ -180,3 +198,39 @@ def test_a_node_that_cannot_open_a_sandbox_is_named(nodes):
     roster = write_roster(head.disk, boxed_agent(head.disk, "boxed", count=2))
     done = head.run(ARENA, "run", "--agents", roster, "--address", ADDRESS)
     assert done.returncode == 1 and f"on the node {broken.address}: bubblewrap" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "fix"),
+    [
+        (["--address", "ray://head:10001"], "`ray start` one"),
+        (["--address", "http://head:8265"], "HOST:PORT"),
+        (["--address", "auto", "--isolation", "shared"], "choose one"),
+        (["--address", "auto", "--agent", "oracle", "--tasks-dir", ROOT / "benchmarks/casino/tasks"], "one machine"),
+    ],
+)
+def test_what_no_cluster_can_do_is_refused(cli, flags, fix):
+    status, _, errors = cli("run", *flags, "--dry-run")
+    assert status == 2 and fix in " ".join(errors.split())
+
+
+def test_an_address_at_which_nothing_listens_leaves_no_folder(tmp_path):
+    with reserve_port() as closed:
+        done = arena("run", "--address", f"127.0.0.1:{closed.getsockname()[1]}", cwd=tmp_path)
+    assert done.returncode == 2 and "cannot join that Ray" in done.stderr and "Traceback" not in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+async def test_seats_go_by_cpus_but_stay_with_a_model_on_the_drivers_loopback(tmp_path):
+    class Imagined(Launcher):
+        def nodes(self):
+            return [Node("head", "127.0.0.1", 0), Node("small", "small", 2), Node("large", "large", 6)]
+
+    with ScriptedModel() as model:
+        local = {"agent": "llm", "name": "local", "model": "openai/m", "api_base": model.url}
+        roster = Roster(agents=[local, bot(count=8)])
+        plan = plan_floor(FloorConfig(roster=roster, address="auto", game="craps", hands=1, out=tmp_path))
+        run = await play_plan(plan, launcher=Imagined())
+    homes = {event.actor: event.payload["node"] for event in events(run, "seat_status") if "node" in event.payload}
+    assert homes.pop("local") == "127.0.0.1" and Counter(homes.values()) == {"small": 2, "large": 6}
+    assert {result.outcome for result in run.floor.results} == {"finished"}

@@ -24,7 +24,7 @@ def review(
     from arena.cli.output import console, print_json
     from arena.records.text import one_line
     from arena.review import pack as packs
-    from arena.review.findings import REJECTED, Check
+    from arena.review.findings import REJECTED
     from arena.review.report import write_pack
     from arena.world.registry import load_world
 
@@ -32,13 +32,9 @@ def review(
         raise InputError("--advisory is about a judge; add --judge MODEL, or leave it out")
     pack = packs.review(runs, baseline or (), band, load_world(str(world)) if world else None)
     if judge:
-        from arena.review.judge import NAME, ask_judge
+        from arena.review.judge import consult
 
-        found = ask_judge(judge, pack.floors, pack.checks)
-        if advisory:
-            pack.advice = found.evidence
-        else:
-            pack.checks.append(Check(NAME, str(runs[0]), *found))
+        consult(judge, pack, str(runs[0]), advisory)
     if folder := out or next((run for run in runs if run.is_dir()), None):
         try:
             write_pack(pack, folder)

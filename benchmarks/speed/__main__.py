@@ -7,7 +7,7 @@ from importlib import import_module
 from arena.benchmarks.speed.table import HEAD
 from arena.errors import ArenaError, suggest
 
-ROWS = ("ready", "calls", "rounds", "turns", "command", "startup")
+ROWS = ("ready", "calls", "rounds", "turns", "command", "startup", "growth")
 """Each is a module here, whose `rows(quick)` measures and yields."""
 
 

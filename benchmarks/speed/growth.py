@@ -1,14 +1,11 @@
 """Whole runs, from the command's start to its end, each beside one a tenth of its size."""
 
-import json
-import sys
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from arena.authoring import template
-from arena.benchmarks.speed.measure import started
+from arena.benchmarks.speed.floor import real_floor
 from arena.benchmarks.speed.table import Goal, Row, Side
 from arena.errors import FloorError
 from arena.records.events import Json
@@ -72,25 +69,11 @@ def _memory(small: Side, large: Side, more_seats: int) -> Goal:
 
 def _run(roster: list[Json], hands: int, flags: Sequence[str], env: Mapping[str, str] = {}) -> Side:
     """Memory is the peak, summaries included."""
-    with tempfile.TemporaryDirectory() as name:
-        (path := Path(name, "roster.yaml")).write_text(json.dumps({"agents": roster}))
-        out, peaks, began = Path(name, "run"), [0], time.monotonic()
-        command = [
-            sys.executable,
-            "-m",
-            "arena",
-            "run",
-            "--agents",
-            str(path),
-            "--out",
-            str(out),
-            "--hands",
-            str(hands),
-        ]
-        with started([*command, *_RICH, *flags], env) as tree:
-            tree.finish(lambda: peaks.append(tree.pss()), every=1)
-            side = Side(tree.cpu(), max(peaks), seconds=time.monotonic() - began)
-        _check(out, hands)
+    peaks, began = [0], time.monotonic()
+    with real_floor(roster, ["--hands", str(hands), *_RICH, *flags], env) as (tree, log):
+        tree.finish(lambda: peaks.append(tree.pss()), every=1)
+        side = Side(tree.cpu(), max(peaks), seconds=time.monotonic() - began)
+        _check(log.parent, hands)
     return side
 
 

@@ -61,9 +61,7 @@ def main(argv=None):
     pack = _play(floors, checkout, out, asked)
     pack.checks += checks
     if asked.judge:
-        found = judge.ask_judge(asked.judge, pack.floors, pack.checks)
-        pack.checks += [Check(judge.NAME, str(out), *found)] if "L3" in tiers else []
-        pack.advice = None if "L3" in tiers else found.evidence
+        judge.consult(asked.judge, pack, str(out), advisory="L3" not in tiers)
     write_pack(pack, out)
     for check in (check for check in pack.checks if check.is_finding):
         print(f"{check.gate} {check.status}: {Path(check.floor).name} {check.seat or ''}: {check.evidence!r:.600}")

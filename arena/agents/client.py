@@ -28,7 +28,8 @@ class TurnClient:
 
     async def next_turn(self) -> Json:
         """Wait until it is this seat's turn, or its play is over."""
-        while (turn := await self.observe(_WAIT))["status"] not in ("your_turn", "done"):
+        route = f"/observe?wait={_WAIT}&until=turn"
+        while (turn := await self._call("GET", route))["status"] not in ("your_turn", "done"):
             pass
         return turn
 

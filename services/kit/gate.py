@@ -66,9 +66,10 @@ class Gate:
             since = int(request.query["since"]) if request.query.get("since") else None
         except ValueError:
             wait, since = math.nan, None
-        if not wait >= 0:
-            return refuse(400, "wait is a number of seconds, and since is an event's seq")
-        return _send(Answer(200, (await self._host.observe(seat, min(wait, MAX_WAIT), since)).encode()))
+        if not wait >= 0 or (until := request.query.get("until") or "event") not in ("event", "turn"):
+            return refuse(400, "wait is a number of seconds, since is an event's seq, and until is event or turn")
+        seen = await self._host.observe(seat, min(wait, MAX_WAIT), since, for_turn=until == "turn")
+        return _send(Answer(200, seen.encode()))
 
     async def _act(self, seat: str, request: web.BaseRequest) -> web.Response:
         if (body := await read_body(request, MAX_MOVE_BYTES)) is None:

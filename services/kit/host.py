@@ -107,11 +107,11 @@ class Host(ABC):
                 await self._remove(seat, reason)
             return ending or reason
 
-    async def observe(self, seat: str, wait: float = 0, since: int | None = None) -> str:
-        """As JSON."""
+    async def observe(self, seat: str, wait: float = 0, since: int | None = None, for_turn: bool = False) -> str:
+        """As JSON. With `for_turn`, no event ends the wait."""
         own = self._seats[seat]
         # Without `since` only what arrives from now on ends a wait, or a seat that cannot move would spin.
-        known = self._newest(own) if since is None else since
+        known = math.inf if for_turn else self._newest(own) if since is None else since
         until = time.monotonic() + wait
         while True:
             turn = await self._look(seat)

@@ -6,6 +6,7 @@ import aiohttp
 import pytest
 
 from arena.errors import FloorError
+from arena.records.events import Draft
 from arena.records.journal import Journal
 from arena.records.lines import EventReader
 from arena.services.kit.gate import Gate, secret_path
@@ -121,6 +122,19 @@ async def test_a_wait_ends_when_the_turn_comes(floor):
     assert not (await asyncio.wait([waiting], timeout=0.1))[0]
     await floor.act("b", "r1", PAPER)
     assert (await waiting)["request_id"] == "r2"
+
+
+async def test_an_event_ends_a_wait_unless_it_is_until_the_turn(floor):
+    await floor.act("a", "r1", ROCK)
+    seen = floor.host.journal.path.read_text().count("\n") - 1
+    queries = (f"wait=300&since={seen}", f"wait=300&since={seen}&until=turn")
+    eager, patient = (asyncio.create_task(floor.observe("a", query)) for query in queries)
+    floor.host.commit([Draft("gossip", "b", {"text": "b hums"})])
+    assert (await eager)["status"] == "not_your_turn"
+    assert not (await asyncio.wait([patient], timeout=0.1))[0]
+    await floor.act("b", "r1", PAPER)
+    assert ((await patient)["request_id"], (await patient)["events"][0]["type"]) == ("r2", "gossip")
+    assert (await floor.call("a", "/observe?until=tea"))[0] == 400
 
 
 async def test_the_clock_plays_the_default_and_three_silences_sit_a_seat_out(make):

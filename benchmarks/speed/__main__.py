@@ -1,6 +1,7 @@
 """Prints the table of docs/performance.md: what arena costs, each row beside its baseline from the same run."""
 
 import argparse
+import signal
 import sys
 from importlib import import_module
 
@@ -21,6 +22,7 @@ def main() -> None:
             parser.error(f"there is no row {name!r}; {suggest(name, ROWS)}")
     if sys.platform != "linux":
         parser.error("this needs Linux, which alone reports PSS")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that what a row has started is ended too
     print(HEAD, flush=True)
     for name in asked.rows or ROWS:
         for row in import_module(f"{__package__}.{name}").rows(asked.quick):

@@ -18,7 +18,7 @@ GAME = "six-deck-blackjack-s17"
 
 
 def rows(quick: bool) -> Iterator[Row]:
-    hands = 5 if quick else 1000
+    hands = 5 if quick else 500
     (turns, bare), (our_turns, ours) = _bare(hands), _ours(hands)
     if our_turns != turns:
         raise FloorError(f"the same deals took {turns} turns in the bare loop, and {our_turns} on the floor")

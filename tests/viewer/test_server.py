@@ -14,7 +14,9 @@ from websockets.sync.client import connect
 
 from arena.benchmarks.speed.browser import serving
 from arena.records.folder import PRIVATE
+from arena.viewer.feed import Feed
 from arena.viewer.web.export import export_page
+from arena.viewer.web.news import FloorNews
 from tests.support import ARENA, arena
 from tests.viewer.logs import event, opening, start_log, write_log
 
@@ -71,6 +73,17 @@ def test_a_page_that_stops_reading_holds_up_neither_the_log_nor_another_page(tmp
         journal.append([event("said", text="x" * 900)] * 40_000)  # far more than the sockets' buffers hold
         assert seqs_until(reading, 40_000) == list(range(40_001))
     journal.close()
+
+
+def test_a_floor_that_never_pauses_is_sent_in_batches_and_said_to_be_live(tmp_path):
+    journal = start_log(tmp_path, opening("ann"))
+    news, told = FloorNews(Feed.open(tmp_path)), []
+    for _ in range(4):
+        journal.append([event("said", text="a word")])
+        told.append(news.next())
+    journal.close()
+    assert (told[0]["frames"]["seq"], told[1]["live"], told[2]["type"], told[3]) == ([0, 1], True, "skill", None)
+    assert news.next()["frames"]["seq"] == [2, 3, 4]
 
 
 def test_an_export_of_a_live_floor_holds_neither_its_seed_nor_its_path(tmp_path):

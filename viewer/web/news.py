@@ -35,16 +35,20 @@ class FloorNews:
             "places": [],
             "floor": _tracks([feed.timeline.floor]),
         }
+        self._caught_up = False
+        """Then more frames wait until `next` has said None, or a busy floor would be sent event by event."""
         self._status: Json = {}
         self._skill: SkillSheet | None = None
 
     def next(self) -> Json | None:
         feed = self._feed
-        end = self._frames + (_LONGEST if self._frames else SLICE)
-        if len(feed.timeline) < end:
-            feed.poll(end - len(feed.timeline))
-        if self._frames < len(feed.timeline):
-            return self._more_frames(min(end, len(feed.timeline)))
+        if not (self._caught_up and feed.live):
+            end = self._frames + (_LONGEST if self._frames else SLICE)
+            if len(feed.timeline) < end:
+                feed.poll(end - len(feed.timeline))
+            if self._frames < len(feed.timeline):
+                self._caught_up = len(feed.timeline) <= end and not feed.loading
+                return self._more_frames(min(end, len(feed.timeline)))
         status = {"title": feed.title, "live": feed.live, "loading": feed.loading, "notices": feed.notices}
         if status != self._status:
             self._status = status
@@ -55,6 +59,7 @@ class FloorNews:
             final = {seat: skill.model_dump() for seat, skill in sheet.final.items()}
             running = {seat: [track.frames, track.values] for seat, track in sheet.running.items()}
             return {"type": "skill", "final": final, "running": running}
+        self._caught_up = False
         return None
 
     def _more_frames(self, end: int) -> Json:

@@ -16,7 +16,7 @@ from arena.viewer.web.library import Library
 from arena.viewer.web.news import DossierNews, FloorNews, News, encode
 
 STATIC = Path(__file__).with_name("static")
-POLL = 0.1
+POLL = 0.2
 
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {

@@ -37,8 +37,16 @@ def floor_of(size: tuple[int, int]) -> Path:
 
 
 def opening(scratch: Path) -> None:
-    print("\nOpening: seconds from the command to the first picture and to the whole log; seeks in ms")
-    print(f"{'':15}{'first':>7}{'whole':>7}{'CPU':>7}{'to json.loads':>15}{'seek':>7}{'slowest':>9}")
+    print(
+        "\nSeconds from the command to the first picture, and to the whole log; how much later that is than with the "
+        "short log;\nthe CPU seconds of all processes, and their excess over the short log's in times json.loads; "
+        "a seek's milliseconds."
+    )
+    print(
+        f"{'':15}"
+        + "".join(f"{title:>8}" for title in ("first", "whole", "later", "CPU", "excess", "seek", "worst", "CPU"))
+    )
+    short: dict[str, Visit] = {}
     with bare_chromium() as browser:
         browser.visit_served(floor_of(SHORT))  # so that no row pays for the browser's start
         for size in (SHORT, LONG, CROWD):
@@ -51,16 +59,21 @@ def opening(scratch: Path) -> None:
                 f"{len(lines):,} events of {size[0]:,} seats: json.loads takes {parsing:.2f} s of CPU, and the export "
                 f"{time.perf_counter() - start:.1f} s for {page.stat().st_size / 1e6:.1f} MB"
             )
-            baseline = None if size == SHORT else parsing
-            _row("TUI", terminal.visit(run), baseline)
-            _row("served page", browser.visit_served(run), baseline)
-            _row("exported page", browser.visit_file(page), baseline)
+            visits = {
+                "TUI": terminal.visit(run),
+                "served page": browser.visit_served(run),
+                "exported page": browser.visit_file(page),
+            }
+            for name, visit in visits.items():
+                print(f"  {name:13}{_figures(visit, short.get(name), parsing)}", flush=True)
+            short = short or visits
 
 
-def _row(name: str, visit: Visit, parsing: float | None) -> None:
-    ratio = f"{visit.cpu / parsing:.1f}" if parsing else ""
-    seeks = f"{median(visit.seeks) * 1000:7.0f}{max(visit.seeks) * 1000:9.0f}"
-    print(f"  {name:13}{visit.first:7.2f}{visit.whole:7.2f}{visit.cpu:7.2f}{ratio:>15}{seeks}", flush=True)
+def _figures(visit: Visit, short: Visit | None, parsing: float) -> str:
+    later = f"{visit.whole - short.whole:.2f}" if short else ""
+    excess = f"{(visit.cpu - short.cpu) / parsing:.1f}" if short else ""
+    seeks = "".join(f"{seek * 1000:8.0f}" for seek in (median(visit.seeks), max(visit.seeks), visit.seek_cpu))
+    return f"{visit.first:8.2f}{visit.whole:8.2f}{later:>8}{visit.cpu:8.2f}{excess:>8}{seeks}"
 
 
 def following(scratch: Path) -> None:

@@ -59,9 +59,12 @@ class Browser:
         first = after(_SHOWS.format("#standings .row"), start)
         whole = after(_SHOWS.format("#standings.skilled"), start)
         cpu, shares = sum(map(cpu_of, (self.process, *servers))) - cpu, random.Random(1)
+        after(_SEEK.format(0.5), 0)  # which also pauses the replay
+        before = cpu_of(self.process)
         seeks = [after(_SEEK.format(shares.random()), time.perf_counter()) for _ in range(SEEKS)]
+        seek_cpu = (cpu_of(self.process) - before) / SEEKS
         self._call("Target.closeTarget", **tab)
-        return Visit(first, whole, cpu, seeks)
+        return Visit(first, whole, cpu, seeks, seek_cpu)
 
     def _call(self, method: str, session: str | None = None, **params: Any) -> Json:
         self._socket.send(

@@ -23,6 +23,7 @@ class Visit(NamedTuple):
     cpu: float
     """Of all processes, until then."""
     seeks: list[float]
+    seek_cpu: float
 
 
 @contextmanager

@@ -6,17 +6,18 @@ import subprocess
 import time
 from bisect import bisect
 from collections import defaultdict
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from websockets.sync.client import connect
+from websockets.sync.client import ClientConnection, connect
 
 from arena import load_run
 from arena.benchmarks.speed.viewer.programs import PATIENCE, arena, arena_view, cpu_of, waiting_for
 from arena.records.folder import EVENTS
 
-PAGES, SPELL, SPELLS = 5, 0.75, 20
+PAGES, SPELL, SPELLS = 5, 0.6, 32
 _BOTS = ["--agent", "bot", "--model", "optimal"] * 8
 # Its moves cost the floor little, so whatever a viewer costs it shows most.
 _FLOOR = "--game infinite-deck-blackjack --hands 1000000 --bankroll 100000 --seats-per-actor 8 --no-tui"
@@ -41,12 +42,15 @@ def paces(out: Path) -> dict[bool, Pace]:
                 break
             time.sleep(0.2)
         with arena_view(out) as (server, url):
-            _visit(url, 0, 1)  # so that no spell pays for the server's start
             for visited in [False, True, True, False] * (SPELLS // 4):
-                since = (out / EVENTS).read_bytes().count(b"\n")
-                start, cpu = time.time(), cpu_of(server)
-                _visit(url, since, PAGES if visited else 0)
-                spells[visited].append((start, time.time(), cpu_of(server) - cpu))
+                with _pages(url, out, PAGES if visited else 0) as pages:
+                    cpu, start = cpu_of(server), time.time()
+                    for _ in range(2):
+                        time.sleep(SPELL / 2)
+                        for slow in pages[:1]:  # the others read no more
+                            with suppress(TimeoutError):
+                                slow.recv(0)
+                    spells[visited].append((start, time.time(), cpu_of(server) - cpu))
         floor.send_signal(signal.SIGINT)
         floor.wait(PATIENCE)
     moves = [event.ts for event in load_run(out).events() if event.type == "action_applied"]
@@ -58,16 +62,16 @@ def paces(out: Path) -> dict[bool, Pace]:
     return found
 
 
-def _visit(url: str, since: int, pages: int) -> None:
-    """For a spell. The pages have `since` events; one reads a message now and then, and the rest none."""
-    end, address = time.time() + SPELL, f"{url.replace('http', 'ws', 1)}floor?since={since}"
+@contextmanager
+def _pages(url: str, run: Path, count: int) -> Iterator[list[ClientConnection]]:
+    """Sockets of pages that have caught up with the floor, since `opening` measures what that costs."""
+    since = (run / EVENTS).read_bytes().count(b"\n")
+    address = f"{url.replace('http', 'ws', 1)}floor?since={since}"
     with ExitStack() as held:
-        sockets = [
+        pages = [
             held.enter_context(connect(address, max_queue=1, max_size=None, close_timeout=0, proxy=None))
-            for _ in range(pages)
+            for _ in range(count)
         ]
-        while time.time() < end:
-            time.sleep(SPELL / 4)
-            for slow in sockets[:1]:
-                with suppress(TimeoutError):
-                    slow.recv(0)
+        for page in pages:
+            page.recv(PATIENCE)
+        yield pages

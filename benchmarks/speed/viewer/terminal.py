@@ -80,12 +80,13 @@ def visit(run: Path) -> Visit:
         terminal.press(_BACK + b" ")
         terminal.wait("paused")
         terminal.settle()
+        before = cpu_of(terminal.program)
         for _ in range(SEEKS):
             start = time.perf_counter()
             terminal.press(_BACK)
             terminal.wait("paused")
             seeks.append(terminal.settle() - start)
-    return Visit(first, whole, cpu, seeks)
+        return Visit(first, whole, cpu, seeks, (cpu_of(terminal.program) - before) / SEEKS)
 
 
 class Following(NamedTuple):

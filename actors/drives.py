@@ -1,7 +1,6 @@
 """Who keeps play going: the agent (`auto-loop`), or the service (`service-rounds`)."""
 
 import asyncio
-import json
 import math
 import time
 from collections.abc import Awaitable, Callable
@@ -9,6 +8,7 @@ from collections.abc import Awaitable, Callable
 from arena.agents.context import SeatContext, Session
 from arena.errors import PromptFailed
 from arena.plan.floor import Table
+from arena.records.encoding import to_json
 from arena.records.events import Json
 from arena.records.results import Outcome
 from arena.world.workroom import Workroom
@@ -62,10 +62,10 @@ class Drive:
                         raise self._failure
                     return "idle"
                 if rounds:
-                    await self._prompt(f"{intro}\n\n{table.words(table.prompts.turn, seat, json.dumps(turn))}")
+                    await self._prompt(f"{intro}\n\n{table.words(table.prompts.turn, seat, to_json(turn))}")
                 else:
                     self._context.save("count", {"nudges": 1})
-                    await self._prompt(table.words(table.prompts.nudge, seat, json.dumps(turn)))
+                    await self._prompt(table.words(table.prompts.nudge, seat, to_json(turn)))
         except _Ended as ended:
             return ended.outcome
         return "finished"

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from arena.errors import AgentGone, SeatError
+from arena.records.encoding import to_json
 from arena.records.events import Json
 from arena.records.seat_files import MAX_LOG_BYTES
 from arena.sandbox.process import Process
@@ -34,7 +35,7 @@ class Wire:
         self._unread += 1
         try:
             async with self._sending:
-                await self._process.stdio.write(json.dumps(message).encode() + b"\n")
+                await self._process.stdio.write(to_json(message).encode() + b"\n")
         finally:
             self._unread -= 1
 

@@ -1,14 +1,12 @@
 """Appends to the seats' trajectories and logs."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from pydantic_core import PydanticSerializationError, to_json
-
 from arena.errors import FloorError
+from arena.records.encoding import to_json
 from arena.records.events import Json
 from arena.records.folder import STREAMS
 
@@ -33,7 +31,7 @@ class SeatFiles:
         # Files are opened for each batch, since a thousand seats would run out of descriptors.
         pieces, over = defaultdict(list), set()
         for seat, stream, data in records:
-            piece = self._capped((seat, stream), data) if isinstance(data, bytes) else _line(data)
+            piece = self._capped((seat, stream), data) if isinstance(data, bytes) else f"{to_json(data)}\n".encode()
             if stream == "acp":
                 self._logged[seat, stream] += len(piece)
                 if self._logged[seat, stream] > MAX_ACP_BYTES:
@@ -54,13 +52,6 @@ class SeatFiles:
         if len(data) <= room:
             return data
         return data[:room] + f"\n[arena keeps the first {MAX_LOG_BYTES >> 20} MiB]\n".encode() if room >= 0 else b""
-
-
-def _line(row: Json) -> bytes:
-    try:
-        return to_json(row, ensure_ascii=True) + b"\n"  # each model call repeats its conversation, so speed counts
-    except (PydanticSerializationError, UnicodeError):  # half a surrogate pair, or very deep nesting
-        return f"{json.dumps(row)}\n".encode()
 
 
 def _append(path: str, data: bytes) -> None:

@@ -18,6 +18,8 @@ from arena.world.turns import Turns
 Policy = Callable[[Json], Json]
 """A bot: from the answer of `/observe` on its turn to the action that it sends."""
 
+_strict_json = json.JSONEncoder(allow_nan=False).encode
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -152,7 +154,7 @@ class World(ABC):
         """Log an event that the seats in `to` may see, or all of them. docs/formats.md lists the viewers' fields."""
         payload = {"text": text, **fields} if to is None else {"text": text, **fields, "to": list(to)}
         # The copy is what a replay will read back, and later changes to the world cannot reach into it.
-        self._drafts.append(Draft(type, actor, json.loads(json.dumps(payload, allow_nan=False))))
+        self._drafts.append(Draft(type, actor, json.loads(_strict_json(payload))))
 
     def appraise(self, finding: Luck | Regret) -> None:
         """Report the luck of the round that was just emitted, or the regret of the move that is being played."""

@@ -1,7 +1,6 @@
 """The part of the turn contract that is the same for every service: events, waiting, repeats and failure."""
 
 import asyncio
-import json
 import math
 import time
 from abc import ABC, abstractmethod
@@ -12,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from arena.errors import FloorError, MoveError, StaleMove
+from arena.records.encoding import to_json
 from arena.records.events import Draft, Event, Json
 from arena.records.journal import Journal
 from arena.records.results import Outcome
@@ -20,8 +20,6 @@ from arena.world.referee import NOTES
 
 KEPT_EVENTS = 200
 KEPT_ANSWERS = 16
-
-_encode = json.JSONEncoder(check_circular=False).encode
 
 
 class Answer(NamedTuple):
@@ -119,7 +117,7 @@ class Host(ABC):
                 turn |= {"status": "done", "done": True, "request_id": None, "legal_actions": []}
             if turn["status"] in ("your_turn", "done") or self._newest(own) > known or time.monotonic() >= until:
                 events = ", ".join(_after(own.events, own.last_move if since is None else since))
-                return f'{_encode({**turn, "moves": own.moves})[:-1]}, "events": [{events}]}}'
+                return f'{to_json({**turn, "moves": own.moves})[:-1]}, "events": [{events}]}}'
             await self._news(own, until - time.monotonic())
 
     async def act(self, seat: str, request_id: object, action: object) -> Answer:
@@ -142,7 +140,7 @@ class Host(ABC):
             return answer
 
     async def refusal(self, seat: str, status: int, error: str) -> Answer:
-        body = f'{{"ok": false, "error": {_encode(error)}, "next": {await self.observe(seat)}}}'
+        body = f'{{"ok": false, "error": {to_json(error)}, "next": {await self.observe(seat)}}}'
         return Answer(status, body.encode())
 
     def commit(self, drafts: Iterable[Draft]) -> None:
@@ -171,7 +169,7 @@ class Host(ABC):
         if event.type not in NOTES:
             # No hash: with it a seat could test guesses at the events that it may not see.
             visible = {key: value for key, value in payload.items() if key not in ("to", "asked")}
-            shown = event.seq, _encode({"seq": event.seq, "type": event.type, "actor": event.actor, "payload": visible})
+            shown = event.seq, to_json({"seq": event.seq, "type": event.type, "actor": event.actor, "payload": visible})
             for seat in payload.get("to", self._seats):
                 self._seats[seat].events.append(shown)
                 self._wake(seat)

@@ -123,7 +123,8 @@ class EmbeddedRay:
 
     def _start_nursery(self, path: str) -> psutil.Process:
         with socket.create_server(path, family=socket.AF_UNIX, backlog=1024) as listener:
-            command = [sys.executable, "-P", _NURSERY, "serve", str(listener.fileno()), *self._modules]
+            flags = "-sP" if sys.flags.no_user_site else "-P"
+            command = [sys.executable, flags, _NURSERY, "serve", str(listener.fileno()), *self._modules]
             one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # as Ray gives its actors
             return self._start_helper(command, pass_fds=[listener.fileno()], env=os.environ | one_thread)
 

@@ -34,6 +34,7 @@ def serve(listener: socket.socket, modules: list[str]) -> None:
     import select
     import signal
     from contextlib import suppress
+    from itertools import dropwhile
 
     gc.disable()
     inherited = dict(os.environ)
@@ -61,9 +62,10 @@ def serve(listener: socket.socket, modules: list[str]) -> None:
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             with open(os.devnull) as nothing, line.makefile("rb") as request:
                 os.dup2(nothing.fileno(), 0)
-                sys.argv, variables = marshal.load(request)
+                command, variables = marshal.load(request)
             os.environ.update(variables.items() - inherited.items())  # Ray's own; what an import has set stays
             line.sendall(b"!")
+        sys.argv = list(dropwhile(lambda word: word.startswith("-"), command))  # Python's own flags, which we have too
         runpy.run_path(sys.argv[0], run_name="__main__")
         return
 

@@ -41,7 +41,7 @@ class Progress:
     def _tell(self, event: Event) -> None:
         """What befalls a thousand seats at once must not take a thousand lines."""
         self._due = self._due or time.monotonic() + self._gap
-        if event.actor:
+        if event.actor or event.type == "floor_waiting":
             self._of_seats += 1
         else:
             self._sum_up_seats()

@@ -69,5 +69,5 @@ print(floor.state, len(tries), any(p.is_running() and p.status() != "zombie" for
 
 def test_a_ray_that_does_not_come_up_is_cleared_away_and_started_again(tmp_path):
     quiet = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-    done = arena("-c", FAILS_ONCE, cwd=tmp_path, env=quiet, command=sys.executable)
+    done = arena("-s", "-c", FAILS_ONCE, cwd=tmp_path, env=quiet, command=sys.executable)
     assert done.stdout == "finished 2 False\n", done.stderr

@@ -1,5 +1,6 @@
 """Plain async classes as Ray actors."""
 
+import pickle
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -51,14 +52,17 @@ class _Shell:
         raise_file_limit()
         self._callee = Callee(actor(*args, **kwargs))
 
-    async def ask(self, ticket: str, calls: list[Call]) -> list[Reply]:
-        return await self._callee.ask(ticket, calls)
+    async def ask(self, calls: bytes) -> bytes:
+        """Ray passes bytes as they are, and its own pickling costs far more."""
+        return pickle.dumps(await self._callee.ask(*pickle.loads(calls)))
 
 
 @cache
 def _shell_named(name: str) -> Any:
     """`ps` and Ray's dashboard show the name."""
-    return cast(Any, ray).remote(num_cpus=0, max_concurrency=100_000)(type(name, (_Shell,), {}))
+    return cast(Any, ray).remote(num_cpus=0, max_concurrency=100_000, enable_task_events=False)(
+        type(name, (_Shell,), {})
+    )
 
 
 class _Remote:
@@ -81,7 +85,7 @@ class _Remote:
             if self._born is not None:
                 await self._born
                 self._born = None
-            return cast(list[Reply], await self._handle.ask.remote(ticket, calls))
+            return cast(list[Reply], pickle.loads(await self._handle.ask.remote(pickle.dumps((ticket, calls)))))
         except RayError as error:
             if isinstance(error, RayTaskError) or getattr(error, "actor_init_failed", False):
                 cause = str(error).strip().rpartition("\n")[2]

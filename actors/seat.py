@@ -48,7 +48,7 @@ class SeatActor(Actor):
     def __init__(self, table: Table, import_path: list[str], recorder: Recorder) -> None:
         self._table, self._recorder = table, recorder
         self._ushers: dict[str, Usher] = {}
-        self._outbox = Outbox[Record](recorder.record)
+        self._outbox = Outbox[Record](recorder.record, gather=0.25)
         self._contexts: dict[str, SeatContext] = {}
         self._sessions: dict[str, Session] = {}
         self._drives: dict[str, Drive] = {}

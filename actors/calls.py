@@ -1,7 +1,6 @@
 """Calls between processes, in batches: those made in one turn of the event loop travel as one, and so do replies.
 
-A Ray call costs about a millisecond, and a busy actor takes up only a few for each turn of its loop. One at a time, the
-calls of 500 seats would wait for minutes.
+A Ray call costs a millisecond or more, and the seats of a large floor all make theirs at the same moments.
 """
 
 import asyncio

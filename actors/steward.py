@@ -113,10 +113,12 @@ class Steward:
             self.end("error", describe(error))
 
     async def _keep_agent(self, opened: asyncio.Event) -> None:
-        seat, restarts = self.plan.id, 0
+        seat, restarts, moves = self.plan.id, 0, 0
         while not (ending := await self.service.ending(seat)):
-            lodging = await self.crew.lodging()
-            actor, moves = self.seats.actor, self.crew.moves
+            lodging, actor = await self.crew.lodging(), self.seats.actor
+            if self.crew.moves > moves:
+                self._session, moves, new = None, self.crew.moves, self.crew.place.node.address
+                self.service.notes.put(restarted("node", seat, moves, f"it was lost; {new} takes over"))
             try:
                 await self._start(actor, lodging)
                 self.settled.set()
@@ -128,15 +130,13 @@ class Steward:
                     self.seats.replace(actor)
                 if self._ending or await self.service.ending(seat):
                     break
-                if self.crew.moves > moves:  # it is not the seat's fault, and its session stayed behind
-                    self._session, new = None, self.crew.place.node.address
-                    self.service.notes.put(restarted("node", seat, self.crew.moves, f"it was lost; {new} takes over"))
+                await self._quietly("its agent", self.seats.actor.reset(seat))
+                if self.crew.moves > moves:  # its whole node was lost, which does not count against it
                     continue
                 if (restarts := restarts + 1) > SEAT_RESTARTS:
                     raise
                 role = "seat actor" if isinstance(loss, ActorLost) else "agent"
                 self.service.notes.put(restarted(role, seat, restarts, loss))
-                await self._quietly("its agent", self.seats.actor.reset(seat))
         return self.end(ending or "finished")
 
     async def _start(self, actor: SeatActor, lodging: Lodging) -> None:

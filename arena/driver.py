@@ -14,12 +14,16 @@ from arena.actors.limits import HARD_GRACE, STOP_GRACE, hard_deadline
 from arena.actors.supervisor import FloorSupervisor, Site, Verdict
 from arena.errors import FloorError, InputError
 from arena.plan.floor import FloorPlan
+from arena.records.folder import EVENTS
 from arena.records.run import Run, load_run
 from arena.running import Running
 from arena.scoring.summary import write_summaries
 from arena.site import prepare_site
 
 T = TypeVar("T")
+
+LONG_LOG = 5 << 20
+"""Bytes, beyond which scoring takes long enough to need a word."""
 
 
 class RunningFloor(Running[Run]):
@@ -63,6 +67,8 @@ class RunningFloor(Running[Run]):
         site = preparing.result()
         self.folder = self._resume or self.plan.config.out or site.folder.relative_to(Path.cwd())
         verdict = await self._supervise(site)
+        if (log := self.folder / EVENTS).exists() and log.stat().st_size > LONG_LOG:
+            self._say("Scoring, by a replay of the log")
         # Here and not in the supervisor, since it must be done when the supervisor is lost too.
         try:
             write_summaries(self.folder, self.plan.world, *verdict)

@@ -34,7 +34,7 @@ from tests.support import (
     write_roster,
 )
 
-HANDS = 12
+HANDS = 20
 KNOCK = """
 import sys, urllib.error, urllib.request
 for route in ("/observe", "/_admin/standings", "/s/" + 32 * "0" + "/observe"):
@@ -76,8 +76,13 @@ def holds(process, secret):
 
 
 def holders(node, secret):
-    named = ((re.search(r"ray::(\w+)|gcs_server|raylet$", " ".join(p.cmdline()[:1])), p) for p in node.processes())
-    return {name[1] or name[0] for name, process in named if name and holds(process, secret)}
+    names = set()
+    for process in node.processes():
+        with suppress(psutil.NoSuchProcess, FileNotFoundError, ProcessLookupError):  # Ray ends idle workers
+            name = re.search(r"ray::(\w+)|gcs_server|raylet$", " ".join(process.cmdline()[:1]))
+            if name and holds(process, secret):
+                names.add(name[1] or name[0])
+    return names
 
 
 def boxed_agent(disk, name, **entry):
@@ -97,7 +102,8 @@ def start_floor(head, *agents, env=()):
 
     def is_under_way():
         assert driver.poll() is None, driver.communicate()[1]
-        return log.exists() and log.read_text().count('"action_applied"') >= 4
+        logged = log.read_text() if log.exists() else ""
+        return '"clocks_started"' in logged and logged.count('"action_applied"') >= 4
 
     until(is_under_way, "play", timeout=300)
     return driver

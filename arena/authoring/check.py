@@ -71,5 +71,5 @@ def _answer(outcome: Outcome) -> Finding:
 
 def _steps(outcome: Outcome) -> Finding:
     if calls := sum(row["type"] == "tool_call" for row in outcome.rows):
-        return Finding("trajectory", "ok", f"it reported {calls} tool calls")
+        return Finding("trajectory", "ok", f"it reported {calls} tool call{'s' * (calls > 1)}")
     return Finding("trajectory", "note", "it reported no tool_call in a session/update, so viewers will show none")

@@ -103,7 +103,7 @@ class Evidence:
     def deeds(self, seat: str) -> str | None:
         """What the seat did, by the log and its trajectory; None if nothing."""
         if moves := self.tally.moves[seat]:
-            return f"{moves} moves"
+            return f"{moves} move{'s' * (moves > 1)}"
         if self.settings.get("task") and (calls := sum(1 for _ in self.tool_calls(seat))):
-            return f"{calls} tool calls"
+            return f"{calls} tool call{'s' * (calls > 1)}"
         return None

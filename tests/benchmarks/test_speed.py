@@ -90,4 +90,4 @@ def test_chosen_rows_are_printed_in_order():
 @pytest.mark.slow
 def test_the_rows_that_start_floors_run():
     need("bwrap")
-    assert len(works(table("--quick", "ready", "calls", "rounds", "startup"))) == 9
+    assert len(works(table("--quick", "ready", "calls", "rounds", "startup", "growth"))) == 12

@@ -5,6 +5,7 @@ times what the page does with them.
 """
 
 import json
+import os
 import random
 import subprocess
 import tempfile
@@ -82,7 +83,7 @@ def bare_chromium() -> Iterator[Browser]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
         flags = [
             "--headless",
-            "--no-sandbox",
+            *(["--no-sandbox"] if os.geteuid() == 0 else []),  # as root it starts no other way
             "--no-first-run",
             "--remote-debugging-port=0",
             f"--user-data-dir={profile}",

@@ -63,12 +63,16 @@ class Node:
     def start_ray(self, log, *flags):
         sizes = ("--num-gpus=0", '--resources={"TPU": 0}', f"--object-store-memory={100 << 20}")
         command = [sys.executable, "-c", _RAY, "start", "--block", f"--node-ip-address={self.address}", *sizes, *flags]
-        self._log = log
-        with log.open("w") as file:
-            self._ray = self.start(*command, stdout=file, stderr=file)
+        self._command, self._log, self._ray, self._attempts = command, log, None, 0
+        self.has_ray()
 
     def has_ray(self):
-        assert self._ray.poll() is None, self._log.read_text()
+        """Ray gives its own processes a fixed time to come up in, so on a busy machine it may need another try."""
+        if self._ray is None or self._ray.poll() is not None:
+            assert self._attempts < 4, self._log.read_text()
+            self._attempts += 1
+            with self._log.open("w") as file:
+                self._ray = self.start(*self._command, stdout=file, stderr=file)
         return "Ray runtime started" in self._log.read_text()
 
     def processes(self):
@@ -113,10 +117,10 @@ def cluster(workers=2):
             node.ip(f"addr add {node.address}/24 dev eth0", "link set eth0 up")
         alone = ("--head", "--num-cpus=0", "--include-dashboard=false", f"--system-config={json.dumps(_SYSTEM)}")
         head.start_ray(disk / "ray-head.log", *alone)
-        until(head.has_ray, "the head")
+        until(head.has_ray, "the head", timeout=200)
         for node in nodes[1:]:
             node.start_ray(disk / f"ray-{node.address}.log", f"--address={ADDRESS}", "--num-cpus=2")
-        until(lambda: all(node.has_ray() for node in nodes), "the workers")
+        until(lambda: all(node.has_ray() for node in nodes), "the workers", timeout=200)
         yield nodes
 
 

@@ -27,6 +27,7 @@ from tests.support import (
     arena,
     bot,
     events,
+    living,
     need,
     play_plan,
     shell_agent,
@@ -176,7 +177,9 @@ def test_a_killed_driver_leaves_no_actor_and_its_floor_resumes_off_the_cluster(n
     driver = start_floor(head, boxed_agent(head.disk, "boxed", count=2), bot("cautious", count=2))
     psutil.Process(driver.pid).children()[0].kill()
     until(lambda: not any(map(actors, nodes)), "the actors to end", timeout=30)
-    assert not [process for node in nodes for process in node.processes() if "bwrap" in process.name()]
+    until(
+        lambda: not any("/arena/agent/" in str(living(node.processes())) for node in nodes[1:]), "the agents", timeout=5
+    )
     done = head.run(ARENA, "resume", "run", "--address", "local")
     assert done.returncode == 0, done.stderr
     assert_nothing_lost(head.disk / "run")

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -35,6 +36,7 @@ START_ATTEMPTS = 3
 _MAX_TEMP_PATH = 20
 """Ray's socket paths add 68 bytes to its folder's, and the kernel allows 103."""
 _NURSERY = str(Path(__file__).with_name("nursery.py"))
+_HUP = {signal.SIGHUP}
 _IDLE_AGENT = '/bin/sh -c "exec cat"'
 _WITHOUT_AGENTS = {
     "--dashboard_agent_command": _IDLE_AGENT,
@@ -98,6 +100,8 @@ class EmbeddedRay:
             # The monitors only cost memory.
             for part in ("api_server", "monitor", "log_monitor"):
                 patches.enter_context(_patched(Node, f"start_{part}"))
+            # Ray's processes inherit this. A closing terminal would end them before the floor has stopped in order.
+            patches.callback(signal.pthread_sigmask, signal.SIG_SETMASK, signal.pthread_sigmask(signal.SIG_BLOCK, _HUP))
             lean = partial(_start_lean, services.start_ray_process, nursery)
             patches.enter_context(_patched(services, "start_ray_process", lean))
             try:

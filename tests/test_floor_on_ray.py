@@ -62,7 +62,8 @@ def test_the_demo_ends_with_six_bots_a_complete_folder_and_no_process(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("number", "sandbox"), [(signal.SIGINT, "local"), (signal.SIGTERM, "none"), (signal.SIGKILL, "none")]
+    ("number", "sandbox"),
+    [(signal.SIGINT, "local"), (signal.SIGHUP, "none"), (signal.SIGTERM, "none"), (signal.SIGKILL, "none")],
 )
 def test_a_signal_leaves_the_log_and_no_process(tmp_path, number, sandbox):
     roster = write_roster(tmp_path, shell_agent("a", f"(setsid sleep 987 &); {PLAY} 1; sleep 988"))
@@ -71,7 +72,7 @@ def test_a_signal_leaves_the_log_and_no_process(tmp_path, number, sandbox):
     )
     until(lambda: ["sleep", "988"] in living(family(driver)), "the agent to sleep")
     started = family(driver)
-    (os.killpg if number == signal.SIGINT else os.kill)(driver.pid, number)
+    (os.killpg if number in (signal.SIGINT, signal.SIGHUP) else os.kill)(driver.pid, number)
     driver.wait()
     until(lambda: not living(started), "the run's processes to end", timeout=5)
     if number == signal.SIGKILL:

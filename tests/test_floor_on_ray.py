@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -72,7 +73,16 @@ def test_a_signal_leaves_the_log_and_no_process(tmp_path, number, sandbox):
     )
     until(lambda: ["sleep", "988"] in living(family(driver)), "the agent to sleep")
     started = family(driver)
-    (os.killpg if number in (signal.SIGINT, signal.SIGHUP) else os.kill)(driver.pid, number)
+    if number in (signal.SIGINT, signal.SIGHUP):  # a terminal sends these to Ray's processes too, which must hold on
+        raylet = next(process for process in started if process.name() == "raylet")
+        driver.send_signal(signal.SIGSTOP)
+        os.killpg(driver.pid, number)
+        time.sleep(0.5)
+        held_on = living([raylet])
+        driver.send_signal(signal.SIGCONT)
+        assert held_on
+    else:
+        os.kill(driver.pid, number)
     driver.wait()
     until(lambda: not living(started), "the run's processes to end", timeout=5)
     if number == signal.SIGKILL:

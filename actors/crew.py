@@ -48,7 +48,6 @@ class Crew:
     ) -> None:
         self._ids, self._proxied = [seat.id for seat in seats], [seat.id for seat in seats if seat.api]
         self._nodes, self._stays_home = nodes, plan.stays_home(seats[0].id)
-        self._limit = lodging_limit(plan)
         self.place = nodes.choose(self._stays_home)
         self.moves = 0
         """How often it has lost its node."""
@@ -64,13 +63,13 @@ class Crew:
     async def lodging(self) -> Lodging:
         return await asyncio.shield(self._lodging)
 
-    async def keep(self, note: Callable[[Draft], None]) -> None:
+    async def keep(self, limit: float, note: Callable[[Draft], None]) -> None:
         """Lodge the seats, and again on another node whenever theirs is lost. It ends only by raising."""
         while True:
             place = self.place
             try:
                 what = f"the node {place.node.address} to get ready for {self._ids[0]}"
-                self._lodging.set_result(await within(self._limit, what, self._lodge(), note))
+                self._lodging.set_result(await within(limit, what, self._lodge(), note))
                 await place.host.vigil()
             except TimeoutError as error:
                 raise FloorError(str(error)) from None

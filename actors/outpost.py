@@ -60,6 +60,7 @@ class Outpost(Host):
         super().__init__(world)
         self._address, self._sandbox = address, sandbox
         self._backend: Backend | None = None
+        self._checking: asyncio.Task[None] | None = None
         self._opening: set[asyncio.Task[list[Sandbox]]] = set()
 
     async def open(self, luggage: Luggage) -> None:
@@ -85,7 +86,8 @@ class Outpost(Host):
         assert self._backend
         try:
             if groups := [[self._specs[seat]] for seat in seats if seat in self._specs]:
-                await asyncio.to_thread(self._backend.check)
+                self._checking = self._checking or asyncio.create_task(asyncio.to_thread(self._backend.check))
+                await self._checking
             self._opening.add(task := asyncio.create_task(open_all(self._backend, groups)))
             return {box.spec.name: box for box in await task}
         except (ArenaError, OSError) as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.actors.crew import Crew, crew_size, pack
+from arena.actors.crew import Crew, crew_size, lodging_limit, pack
 from arena.actors.judging import judge
 from arena.actors.keeper import describe, within
 from arena.actors.launcher import Launcher
@@ -153,7 +153,8 @@ class FloorSupervisor:
         ringing = asyncio.create_task(self._ring_in(opened))
         try:
             await self._service.opened()
-            await asyncio.gather(*(self._see_out(crew, opened) for crew in self._crews))
+            limit = lodging_limit(self._plan)
+            await asyncio.gather(*(self._see_out(crew, limit, opened) for crew in self._crews))
             if self._site.verifiers and not self._verdict:
                 await self._judge()
             self._decide("finished")
@@ -162,10 +163,10 @@ class FloorSupervisor:
         finally:
             ringing.cancel()
 
-    async def _see_out(self, crew: Crew, opened: asyncio.Event) -> None:
+    async def _see_out(self, crew: Crew, limit: float, opened: asyncio.Event) -> None:
         async def keep() -> None:
             try:
-                await crew.keep(self._service.notes.put)
+                await crew.keep(limit, self._service.notes.put)
             except Exception as error:
                 self._decide("failed", describe(error))
 

@@ -15,6 +15,7 @@ import psutil
 
 from arena.sandbox.cache import cache_folder
 from arena.sandbox.images import DEFAULT_IMAGE
+from tests.support import NAMESPACES
 
 FILES = cache_folder() / "test-engine-1"
 BASE = next(line.split()[1] for line in (DEFAULT_IMAGE / "Dockerfile").open() if line.startswith("FROM"))
@@ -67,8 +68,7 @@ class Engine:
 
 @contextmanager
 def private_engine():
-    namespaces = ["unshare", "-n", "-m", "-p", "-f", "--mount-proc", "--kill-child"]
-    if (tried := subprocess.run([*namespaces, "true"], capture_output=True, text=True)).returncode:
+    if (tried := subprocess.run([*NAMESPACES, "true"], capture_output=True, text=True)).returncode:
         raise Refused(tried.stderr.strip())
     _fetch()
     folder = Path(tempfile.mkdtemp(prefix="arena-test-", dir="/tmp"))  # a socket's path must be short
@@ -76,7 +76,7 @@ def private_engine():
     start = ["sh", "-c", _START, "sh", FILES / "engine", folder, folder.name]
     with (folder / "log").open("w") as log:
         process = subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", *namespaces, *start], stdout=log, stderr=log, start_new_session=True
+            ["setpriv", "--pdeathsig", "KILL", *NAMESPACES, *start], stdout=log, stderr=log, start_new_session=True
         )
     try:
         engine = _wait_for(process, folder)

@@ -12,11 +12,10 @@ from pathlib import Path
 
 import psutil
 
-from tests.support import until
+from tests.support import NAMESPACES, until
 
 HEAD = "10.77.0.1"
 ADDRESS = f"{HEAD}:6379"
-NAMESPACES = ["unshare", "-n", "-m", "-p", "-f", "--mount-proc", "--kill-child"]
 _QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0", "RAY_AUTH_MODE": "token"}
 _SYSTEM = {
     "worker_niceness": 0,

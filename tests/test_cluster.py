@@ -17,12 +17,13 @@ from arena.plan.floor import plan_floor
 from arena.scripted.server import ScriptedModel
 from arena.services.http import reserve_port
 from arena.world.verify import verify
-from tests.nodes import ADDRESS, HEAD, MODEL_URL, NAMESPACES, cluster, serve_model
+from tests.nodes import ADDRESS, HEAD, MODEL_URL, cluster, serve_model
 from tests.support import (
     ACKING,
     ARENA,
     FIXTURES,
     KEY,
+    NAMESPACES,
     ROOT,
     arena,
     bot,

@@ -15,6 +15,10 @@ class Luck:
     luck: float
     exposure: float | None = None
     """The most that `luck` could have been below zero, as known before any card fell."""
+    stake: float | None = None
+    """The opening bet, big blind or ante. A floor's seats are ranked by their skill for each chip of it."""
+    exact: bool = False
+    """Whether nothing but the seat's own choices is left in its skill. A floor ranks by such rounds where it can."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -45,7 +45,19 @@ class Terms:
     """The most that play on one floor; None for any number."""
     stake: float = 1
     unit: str = "points"
-    """Skill is ranked in stakes, which go by this name."""
+    """Skill is ranked in stakes, which go by this name. The figures below are in stakes too, and for one round."""
+    alone: bool = False
+    """Whether a seat's result is independent of the other seats on its floor."""
+    house: str | None = None
+    """The name and version of the fixed bot that each seat plays against, if there is one."""
+    pays: tuple[float, float] | None = None
+    """The worst and the best result. No interval goes beyond them."""
+    win_or_lose: bool = False
+    """Whether a round ends in the best result, the worst, or a draw between them. Such a game shows a win rate."""
+    swing: float | None = None
+    """What a rare mistake can cost. Intervals allow for two that have not been seen. By default, all of `pays`."""
+    spread: float | None = None
+    """The difference in mean results that a suite counts as one point. By default, half of `pays`."""
 
 
 def random_policy(rng: random.Random) -> Policy:

@@ -28,6 +28,8 @@ class Result(NamedTuple):
     """In hundredths. Empty unless the round was appraised."""
     exposure: float | None = None
     """In hundredths, as `Luck.exposure`."""
+    opening_bet: int | None = None
+    """In hundredths, where the seat chose it."""
 
 
 Script = Generator[Prompt, Action, Result]
@@ -75,6 +77,10 @@ class Game(ABC):
     """What stakes are called in this game."""
     has_decisions = True
     """Whether there is anything to decide after the opening bet."""
+    swing = 1.0
+    """In stakes, as `Terms.swing`."""
+    noise = 0.3
+    """In stakes: the standard deviation of a round's skill, for `optimal` with a fifth of its moves made at random."""
 
     @property
     def full_stack(self) -> int:

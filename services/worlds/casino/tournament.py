@@ -19,6 +19,8 @@ from arena.world.speech import SAY
 FORFEIT = Action("forfeit")
 MAX_HANDS = 100_000
 """The rounds that a seat leaves unplayed are settled in one step, which others wait for."""
+USUAL_HANDS = 50
+"""A point in a suite is the standard deviation of a floor of this length, so that all games add about as much noise."""
 
 
 class CasinoTournament(Casino):
@@ -35,7 +37,16 @@ class CasinoTournament(Casino):
     @classmethod
     def terms(cls, game: str | None) -> Terms:
         ranked = _ranked(game)
-        return Terms(ranked.seats if ranked.seats > 1 else None, to_chips(ranked.stake), ranked.unit)
+        stack, rivals = ranked.full_stack / ranked.stake, ranked.seats - 1
+        return Terms(
+            ranked.seats if rivals else None,
+            to_chips(ranked.stake),
+            ranked.unit,
+            alone=not rivals,
+            pays=(-stack, stack * max(1, rivals)),  # a house game can pay more in one round, but not on average
+            swing=ranked.swing,
+            spread=ranked.noise / USUAL_HANDS**0.5,
+        )
 
     @classmethod
     def check_setup(cls, setup: Setup) -> None:

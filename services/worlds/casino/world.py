@@ -299,8 +299,10 @@ class Casino(World):
         scores = each_to_chips({seat: self._accounts[seat].cents for seat in result.net})
         staked, net = each_to_chips(result.staked), each_to_chips(result.net)
         self._tell(table, "round_settled", result.text, cards=result.cards, staked=staked, net=net, scores=scores)
+        game, exposure = table.game, result.exposure and result.exposure / CHIP
+        stake = (result.opening_bet or game.stake) / CHIP
         for seat, luck in result.luck.items():
-            self.appraise(Luck(seat, table.game.id, net[seat], luck / CHIP, result.exposure and result.exposure / CHIP))
+            self.appraise(Luck(seat, game.id, net[seat], luck / CHIP, exposure, stake, exact=game.seats == 1))
 
     def _next_round(self, table: Table) -> None:
         for seat in table.seats:

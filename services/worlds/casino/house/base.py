@@ -148,7 +148,7 @@ class HouseGame(Game):
         luck = {seat: net - hand.expected * cents} if round.appraising else {}
         exposure = cents * (self.most_staked(bet) + max(0.0, -float(bet.edge)))
         text = f"{outcome.text}: {seat} {verdict}"
-        return Result({seat: cents * outcome.staked}, {seat: net}, text, outcome.cards, luck, exposure)
+        return Result({seat: cents * outcome.staked}, {seat: net}, text, outcome.cards, luck, exposure, cents)
 
     def announce(self, view: Json, seat: str, action: Action) -> Json:
         if action.verb != "bet":

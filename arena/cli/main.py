@@ -14,6 +14,7 @@ from arena.cli import (
     export,
     games,
     metrics,
+    report,
     resume,
     review,
     run,
@@ -37,6 +38,7 @@ app = typer.Typer(
 app.command(cls=run.RunCommand)(run.run)
 app.command(cls=run.RunCommand)(tournament.tournament)
 app.command()(resume.resume)
+app.command()(report.report)
 app.command()(watch.watch)
 app.command()(view.view)
 app.command()(verify.verify)

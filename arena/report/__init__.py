@@ -1,0 +1,1 @@
+"""The report of a ranking: one page, and tables and figures for a paper."""

@@ -75,6 +75,10 @@ class _Explorer(Dealer):
     def roll(self, options: Sequence[T], role: str) -> T:
         return self._pick(options, (), role)
 
+    def roll_weighted(self, options: Sequence[T], weights: Sequence[int], role: str) -> T:
+        odds = [(option, weight / sum(weights)) for option, weight in zip(options, weights, strict=True) if weight]
+        return self.fork(lambda: odds)
+
     def draw(self, shoe: Sequence[T], role: str) -> T:
         self._gone.append(card := self._pick(shoe, self._gone, role))
         return card

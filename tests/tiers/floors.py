@@ -25,6 +25,7 @@ PLAY = f"SCRIPT_RUN: python3 -c '{'; '.join(_FIRST_LEGAL_ACTIONS.splitlines())}'
 _BLACKJACK = ["--game", "six-deck-blackjack-s17", "--hands", "2"]
 FLAGS = {
     "casino": ["casino", *_BLACKJACK],
+    "casino-house": ["casino-house", "--game", "leduc-poker", "--hands", "2"],
     "casino-tournament": ["casino-tournament", *_BLACKJACK],
     "rock-paper-scissors": ["rock-paper-scissors", "--hands", "2"],
     "werewolf": ["werewolf", "--option", "messages=1"],

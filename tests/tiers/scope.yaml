@@ -25,6 +25,7 @@ sandboxes:
   daytona: [arena/sandbox/backends/daytona.py, arena/sandbox/container.py, arena/sandbox/image*]
 benchmarks:
   casino: [services/worlds/casino/*, benchmarks/casino/*]
+  casino-house: [services/worlds/casino/*, benchmarks/casino_house/*]
   casino-tournament: [services/worlds/casino/*, benchmarks/casino_tournament/*]
   market: [services/worlds/market/*, benchmarks/market/*]
   medical-assistant: [benchmarks/medical_assistant/*]

@@ -1,7 +1,8 @@
 """The only source of chance in a round."""
 
+from bisect import bisect
 from collections.abc import Sequence
-from itertools import count
+from itertools import accumulate, count
 from typing import TypeVar
 
 from arena.world.chance import Chance
@@ -20,6 +21,10 @@ class Dealer:
     def roll(self, options: Sequence[T], role: str) -> T:
         """A draw with replacement."""
         return self._chance.pick(options, self._key, role)
+
+    def roll_weighted(self, options: Sequence[T], weights: Sequence[int], role: str) -> T:
+        """A draw with replacement, in which each option's chance is its share of the weights."""
+        return options[bisect(list(accumulate(weights)), self.roll(range(sum(weights)), role))]
 
     def draw(self, shoe: Sequence[T], role: str) -> T:
         """A draw without replacement from the round's one shoe."""

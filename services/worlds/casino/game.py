@@ -53,6 +53,8 @@ class Round:
     note_regret: Callable[[Action, Action, float], None] = lambda action, best, cents: None
     fixed_bet: bool = False
     """Whether a round against the house opens with the main bet at the usual stake, and no other."""
+    on_button: bool = False
+    """Whether a seat that plays poker against the house has the button."""
     view: Json = field(default_factory=dict)
     """What the whole table sees. Scripts replace it and never change it, so a reader may keep it."""
     hole_cards: dict[str, list[str]] = field(default_factory=dict)
@@ -86,6 +88,11 @@ class Game(ABC):
     def full_stack(self) -> int:
         """In hundredths: with this much, every move is open at the usual stake."""
         return self.min_bankroll
+
+    @property
+    def has_exact_skill(self) -> bool:
+        """As `Luck.exact`."""
+        return self.seats == 1
 
     def forfeit(self, players: int) -> int:
         """In hundredths: what a round costs a seat that does not play it."""

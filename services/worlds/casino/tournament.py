@@ -1,6 +1,8 @@
 """The casino under a tournament's rules, in which nothing can be gained by betting little or by not playing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import ClassVar
 
 from arena.errors import InputError
 from arena.records.events import Json
@@ -27,16 +29,16 @@ class CasinoTournament(Casino):
     """One casino game at fixed stakes, as `arena tournament casino` plays it."""
 
     name = "casino-tournament"
-    sample_games = ("six-deck-blackjack-s17", "kuhn-poker", "heads-up-no-limit-holdem")
+    sample_games: ClassVar[Sequence[str | None]] = ("six-deck-blackjack-s17", "kuhn-poker", "heads-up-no-limit-holdem")
     rules = views.tournament_rules(None)
 
     @classmethod
     def rules_of(cls, game: str | None) -> str:
-        return views.tournament_rules(_ranked(game))
+        return views.tournament_rules(cls._game_named(game))
 
     @classmethod
     def terms(cls, game: str | None) -> Terms:
-        ranked = _ranked(game)
+        ranked = cls._game_named(game)
         stack, rivals = ranked.full_stack / ranked.stake, ranked.seats - 1
         return Terms(
             ranked.seats if rivals else None,
@@ -50,7 +52,7 @@ class CasinoTournament(Casino):
 
     @classmethod
     def check_setup(cls, setup: Setup) -> None:
-        game = _ranked(setup.game)
+        game = cls._game_named(setup.game)
         super().check_setup(setup)
         if not 1 <= (setup.hands or 0) <= MAX_HANDS:
             raise InputError(f"--hands: a tournament's rounds are fixed; give from 1 to {MAX_HANDS:,}")
@@ -66,7 +68,7 @@ class CasinoTournament(Casino):
         if action.verb == "say":
             self._table_talk(seat, table, action)
         else:
-            self._run(table, _move(table, action))
+            self._run(table, self._move(table, action))
 
     def leave(self, seat: str) -> None:
         """It keeps its chair and folds, so that the others get the deals that they would have had."""
@@ -88,45 +90,44 @@ class CasinoTournament(Casino):
         return replace(super()._round(table), fixed_bet=True)
 
     def _offer(self, table: Table, prompt: Prompt, may_talk: bool) -> None:
-        self.ask(prompt.seat, [*prompt.actions, *[SAY] * may_talk], _giving_up(table))
+        self.ask(prompt.seat, [*prompt.actions, *[SAY] * may_talk], self._giving_up(table))
 
     def _run(self, table: Table, step: Prompt | Result) -> None:
-        giving_up = _giving_up(table)
+        giving_up = self._giving_up(table)
         while isinstance(step, Prompt) and step.seat in table.leaving:
             self._force(table, step.seat, giving_up)
-            step = _move(table, giving_up)
+            step = self._move(table, giving_up)
         if isinstance(step, Prompt):
             self._offer(table, step, may_talk=self.options.talk)
             return
         self._settle(table, step)
         while table.leaving.issuperset(table.seats) and not self._has_played_out(table.seats[0]):
-            self._settle(table, _unplayed(table))
+            self._settle(table, self._unplayed(table))
         if self._has_played_out(table.seats[0]):
             for seat in table.seats:
                 self._send_off(seat, table, "leaves the table")
         else:
             self._deal(table)
 
+    @classmethod
+    def _game_named(cls, name: str | None) -> Game:
+        if name is None:
+            raise InputError("--game: a tournament's game is fixed; name one, such as six-deck-blackjack-s17")
+        if not (game := named_game(name)).has_decisions:
+            ranked = ", ".join(other.id for other in GAMES.values() if other.has_decisions)
+            raise InputError(
+                f"--game: {game.id} has no decision after the bet, so it ranks nobody; choose from: {ranked}"
+            )
+        return game
 
-def _ranked(name: str | None) -> Game:
-    if name is None:
-        raise InputError("--game: a tournament's game is fixed; name one, such as six-deck-blackjack-s17")
-    if not (game := named_game(name)).has_decisions:
-        ranked = ", ".join(other.id for other in GAMES.values() if other.has_decisions)
-        raise InputError(f"--game: {game.id} has no decision after the bet, so it ranks nobody; choose from: {ranked}")
-    return game
+    def _giving_up(self, table: Table) -> Action:
+        return FORFEIT if table.game.seats == 1 else FOLD
 
+    def _move(self, table: Table, action: Action) -> Prompt | Result:
+        return table.call_off(self._unplayed(table)) if action == FORFEIT else table.move(action)
 
-def _giving_up(table: Table) -> Action:
-    return FORFEIT if table.game.seats == 1 else FOLD
-
-
-def _move(table: Table, action: Action) -> Prompt | Result:
-    return table.call_off(_unplayed(table)) if action == FORFEIT else table.move(action)
-
-
-def _unplayed(table: Table) -> Result:
-    cost = table.game.forfeit(len(table.seats))
-    text = "; ".join(f"{seat} forfeits {to_chips(cost)}" for seat in table.seats)
-    staked, net = dict.fromkeys(table.seats, cost), dict.fromkeys(table.seats, -cost)
-    return Result(staked, net, text, {}, dict.fromkeys(table.seats, 0.0))
+    def _unplayed(self, table: Table) -> Result:
+        cost = table.game.forfeit(len(table.seats))
+        text = "; ".join(f"{seat} forfeits {to_chips(cost)}" for seat in table.seats)
+        staked, net = dict.fromkeys(table.seats, cost), dict.fromkeys(table.seats, -cost)
+        return Result(staked, net, text, {}, dict.fromkeys(table.seats, 0.0))

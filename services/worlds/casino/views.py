@@ -39,8 +39,8 @@ def tournament_table_rules(game: Game) -> str:
     return f"{game.fixed_rules}\n{_FIXED_TERMS}"
 
 
-def tournament_rules(game: Game | None) -> str:
-    late = "you fold" if game and game.seats > 1 else "you lose the round's stake"
+def tournament_rules(game: Game | None, folds: bool = False) -> str:
+    late = "you fold" if folds or (game and game.seats > 1) else "you lose the round's stake"
     return f"""\
 You play a fixed number of rounds of one casino game. Your score is your result with the luck of the cards taken out, \
 so make the move with the best expected value.

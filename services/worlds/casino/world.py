@@ -50,7 +50,7 @@ class Casino(World):
         self._accounts = {seat: Account(slot, to_cents(setup.bankroll)) for slot, seat in enumerate(setup.seats)}
         self._house = 0
         self._hall = Hall()
-        self._only_game = None if setup.game is None else find_game(setup.game)
+        self._only_game = None if setup.game is None else self._game_named(setup.game)
         self._on_floor = len(setup.seats)
 
     @classmethod
@@ -68,7 +68,7 @@ class Casino(World):
             raise InputError(f"the casino keeps the name '{min(taken)}' for the cards on its tables; rename that seat")
         needed, what = _CHEAPEST, "the smallest bet"
         if setup.game is not None:
-            game = named_game(setup.game)
+            game = cls._game_named(setup.game)
             if len(setup.seats) < game.min_seats:
                 raise InputError(
                     f"--game: {game.id} needs at least {game.min_seats} seats, and the roster has {len(setup.seats)}; "
@@ -81,6 +81,10 @@ class Casino(World):
             raise InputError(f"--bankroll: give chips with at most two decimals, up to {MAX_BANKROLL:,}")
         if to_cents(setup.bankroll) < needed:
             raise InputError(f"--bankroll: {setup.bankroll:g} cannot pay for {what}; give at least {to_chips(needed)}")
+
+    @classmethod
+    def _game_named(cls, name: str) -> Game:
+        return named_game(name)
 
     def start(self) -> None:
         if (game := self._only_game) is None:
@@ -302,7 +306,7 @@ class Casino(World):
         game, exposure = table.game, result.exposure and result.exposure / CHIP
         stake = (result.opening_bet or game.stake) / CHIP
         for seat, luck in result.luck.items():
-            self.appraise(Luck(seat, game.id, net[seat], luck / CHIP, exposure, stake, exact=game.seats == 1))
+            self.appraise(Luck(seat, game.id, net[seat], luck / CHIP, exposure, stake, exact=game.has_exact_skill))
 
     def _next_round(self, table: Table) -> None:
         for seat in table.seats:

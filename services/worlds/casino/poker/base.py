@@ -9,6 +9,8 @@ from arena.services.worlds.casino.game import Game, Prompt, Result, Round
 from arena.world.actions import Action, Range
 
 CHECK, CALL, FOLD = map(Action, ("check", "call", "fold"))
+HOUSE = "house"
+"""The name of the house bot, where a seat plays against it."""
 
 _LEAVING = " leave checks or folds the rest of the hand for you, and then takes you from the table."
 MOVES = (

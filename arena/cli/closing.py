@@ -1,16 +1,22 @@
 """The table that ends a run."""
 
+import math
 import shlex
 from collections.abc import Iterator
+from itertools import pairwise
+from statistics import NormalDist
 
 from rich.text import Text
 
 from arena.cli.columns import Row, figure, print_table
 from arena.cli.output import say, wrapped
-from arena.records.results import FloorResult, SeatResult, illegal_rate
+from arena.records.results import FloorResult, illegal_rate
 from arena.records.run import Run
+from arena.records.skill import Skill
+from arena.scoring.places import hardly_played, merits
 
 _OUTCOME_STYLES = {"finished": "", "error": "red"}
+_ALPHA, _TELLING_ROUNDS = 0.05, 20
 
 
 def print_closing(run: Run) -> None:
@@ -18,8 +24,11 @@ def print_closing(run: Run) -> None:
     print_table(list(_rows(floor)), "seat", words=["outcome", "role"])
     if figures := [f"{name} {round(value, 3):,g}" for name, value in floor.headline.items()]:
         say(wrapped(", ".join(figures)))
-    if any(_hardly_played(floor, result) for result in floor.results):
+    if hardly_played(floor):
         say("* hardly played: under a quarter of the rounds of the busiest seat")
+    if floor.error_category != "provider":
+        for sentence in _certainty(floor):
+            say(wrapped(sentence))
     for result in floor.results:
         if rate := illegal_rate([result]):
             say(wrapped(f"{result.seat}: {rate:.0%} of its tries at a move were illegal or unreadable"))
@@ -41,18 +50,20 @@ def _rows(floor: FloorResult) -> Iterator[Row]:
     metered = any(result.raw or result.total_tokens for result in floor.results)
     has_faults = metered or any(result.illegal_moves for result in floor.results)
     has_roles = any(floor.roles_of(result.seat) for result in floor.results)
+    results, marked = {result.seat: result for result in floor.results}, hardly_played(floor)
     rank, above = 0, None
-    for place, result in enumerate(sorted(floor.results, key=lambda r: -floor.standings.get(r.seat, 0)), 1):
-        chips, reward = floor.standings.get(result.seat), floor.reward.get(result.seat)
-        rank, above = rank if chips == above and rank else place, chips
+    for place, (seat, merit) in enumerate(merits(floor).items(), 1):
+        result, chips, reward = results[seat], floor.standings.get(seat), floor.reward.get(seat)
+        rank, above = rank if merit == above else place, merit
         faults = {"illegal": figure(result.illegal_moves), "unreadable": figure(result.unreadable_replies)}
         yield {
             "rank": "-" if floor.error_category == "provider" else str(rank),
-            "seat": result.seat + (" *" if _hardly_played(floor, result) else ""),
+            "seat": result.seat + (" *" if seat in marked else ""),
+            **({"per stake": _skill(floor.skill_per_stake.get(seat), "%")} if floor.skill_per_stake else {}),
             **({"role": ", ".join(floor.roles_of(result.seat))} if has_roles else {}),
             **({"chips": figure(chips, ",.2f")} if floor.starting_bankroll or floor.reward_mode == "coop" else {}),
             "reward": Text(figure(reward, "+,.2f"), "" if not reward else "green" if reward > 0 else "red"),
-            **({"skill": _skill(floor, result.seat)} if floor.skill else {}),
+            **({"skill": _skill(floor.skill.get(seat))} if floor.skill else {}),
             "moves": figure(result.moves),
             **(faults if has_faults else {}),
             "outcome": Text(result.outcome, _OUTCOME_STYLES.get(result.outcome, "yellow")),
@@ -62,14 +73,31 @@ def _rows(floor: FloorResult) -> Iterator[Row]:
         }
 
 
-def _skill(floor: FloorResult, seat: str) -> str:
-    if (skill := floor.skill.get(seat)) is None or not skill.rounds:
+def _skill(skill: Skill | None, unit: str = "") -> str:
+    if skill is None or not skill.rounds:
         return "-"
-    return f"{skill.value:+,.1f} ± {'?' if skill.stderr is None else f'{skill.stderr:,.1f}'}"
+    return f"{skill.value:+,.1f}{unit} ± {'?' if skill.stderr is None else f'{skill.stderr:,.1f}'}"
 
 
-def _hardly_played(floor: FloorResult, result: SeatResult) -> bool:
-    """Such a seat lost little because it risked little, so its place says nothing."""
-    most = max((skill.rounds for skill in floor.skill.values()), default=0)
-    own = floor.skill.get(result.seat)
-    return 4 * (own.rounds if own else 0) < most
+def _certainty(floor: FloorResult) -> Iterator[str]:
+    if len(floor.results) < 2 or floor.task:
+        return
+    if not floor.skill_per_stake:
+        yield "One floor is too short to tell skill from luck; `arena tournament` can."
+        return
+    yield "The seats are ranked by their skill for each chip staked, with the luck of the cards taken out."
+    marked = hardly_played(floor)
+    seats = [seat for seat in merits(floor) if seat in floor.skill_per_stake and seat not in marked]
+    own = floor.skill_per_stake
+    if close := [(upper, lower) for upper, lower in pairwise(seats) if not _are_apart(own[upper], own[lower], seats)]:
+        which = f"{len(close):,} pairs of neighbours apart, such as {' and '.join(close[0])}"
+        which = which if close[1:] else " from ".join(close[0])
+        yield f"This floor is too short to tell {which}; use `arena tournament`."
+
+
+def _are_apart(upper: Skill, lower: Skill, seats: list[str]) -> bool:
+    """The errors add, and not their squares, since at one table what one wins the other loses."""
+    if upper.stderr is None or lower.stderr is None or min(upper.rounds, lower.rounds) < _TELLING_ROUNDS:
+        return False
+    errors = NormalDist().inv_cdf(1 - _ALPHA / 2 / math.comb(len(seats), 2))
+    return upper.value - lower.value > errors * (upper.stderr + lower.stderr)

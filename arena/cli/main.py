@@ -12,8 +12,10 @@ from arena.cli import (
     agents,
     doctor,
     export,
+    extend,
     games,
     metrics,
+    rank,
     report,
     resume,
     review,
@@ -37,6 +39,8 @@ app = typer.Typer(
 )
 app.command(cls=run.RunCommand)(run.run)
 app.command(cls=run.RunCommand)(tournament.tournament)
+app.command()(extend.extend)
+app.command()(rank.rank)
 app.command()(resume.resume)
 app.command()(report.report)
 app.command()(watch.watch)

@@ -35,7 +35,7 @@ def _resume_job(folder: Path, total_budget_usd: float | None, address: str | Non
     from arena.cli.play_job import play_job, report_job
     from arena.records.folder import holding
     from arena.records.job import load_job
-    from arena.runner.resume import plan_job_again
+    from arena.runner.job_settings import plan_job_again
 
     if total_budget_usd is not None and not 0 < total_budget_usd < math.inf:
         raise InputError("--total-budget-usd: give a number of dollars above 0")

@@ -11,8 +11,8 @@ from arena.cli.output import note, print_json
 _GROUPS = {
     "Arguments": "benchmark",
     "Who plays": "agents agent model reasoning_effort",
-    "What is played": "game hands options names bankroll seed reward prompt drive",
-    "Many floors": "floors tasks_dir repeat concurrency",
+    "What is played": "game suite against hands options names bankroll seed reward prompt drive",
+    "Many floors": "floors until tasks_dir repeat concurrency",
     "Time limits": "deadline turn_timeout agent_idle_timeout provider_wait call_timeout",
     "Spending": "budget_usd budget_tokens total_budget_usd usage_tracking",
     "Where seats run": "sandbox isolation image cpus memory_mb address seats_per_actor",
@@ -98,6 +98,7 @@ def run(
 ) -> None:
     """Seat agents in one world, play, and print the standings."""
     from arena.cli.settings import config_from_flags
+    from arena.config.job import FOR_TOURNAMENTS
     from arena.plan.floor import plan_floor
     from arena.tasks.plan import has_tasks, plan_tasks
 
@@ -107,7 +108,7 @@ def run(
 
         return start_job(plan_tasks(settings), ctx.params)
     settings.refuse("is for a job of tasks (--tasks-dir)", "repeat", "concurrency", "total_budget_usd")
-    settings.refuse("is for `arena tournament`", "floors", "games")
+    settings.refuse("is for `arena tournament`", *FOR_TOURNAMENTS)
     plan = plan_floor(settings.for_floor(out=settings.out), [config.absolute()] if config else [])
     for warning in (*plan.cautions, *(plan.missing_keys if dry_run else ())):
         note(f"warning: {warning}")

@@ -28,8 +28,12 @@ def config_from_flags(flags: Mapping[str, Any], order: Sequence[str]) -> JobConf
     given["roster"] = _roster(flags, order, flags["benchmark"] or filed.get("benchmark"))
     if given.get("games"):
         filed.pop("game", None)
+    return job_config(filed | {name: value for name, value in given.items() if value is not None})
+
+
+def job_config(settings: Mapping[str, Any]) -> JobConfig:
     try:
-        return JobConfig(**filed | {name: value for name, value in given.items() if value is not None})
+        return JobConfig(**settings)
     except ValidationError as error:
         problems = [f"--{str(place[0]).replace('_', '-')}: {text}" for place, text in explain(error, named=False)]
         raise InputError("\n".join(problems)) from None

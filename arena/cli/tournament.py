@@ -10,6 +10,9 @@ from arena.cli.run import Text, Texts, flag, run
 _OWN = {
     "floors": Annotated[Text, flag("--floors", "N", "How many floors. Default: five duplicate sets a game.")],
     "game": Annotated[Texts, flag("--game", "ID", "A game to rank by. Repeatable. Default: six-deck blackjack.")],
+    "until": Annotated[Text, flag("--until", "settled", "Stop once all neighbours are told apart.")],
+    "suite": Annotated[Text, flag("--suite", "NAME|FILE", "Rank over several worlds and games, such as standard.")],
+    "against": Annotated[Text, flag("--against", "house", "Each agent plays alone against a fixed bot.")],
     "hands": Annotated[Text, flag("--hands", "N", "Rounds for each seat on each floor. Default: 50.")],
     "names": Annotated[Text, flag("--names", "shown|hidden", "Whether seats see ids or aliases. Default: hidden.")],
     "out": Annotated[Text, flag("--out", "DIR", "The job folder. Default: a new one in ./out.", "--jobs-dir")],

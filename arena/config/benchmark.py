@@ -36,6 +36,8 @@ class Benchmark(Strict):
     """The rounds that bots alone play when nothing else would end their floor."""
     tournament: str | None = None
     """The benchmark that a tournament plays in this one's place."""
+    house: str | None = None
+    """The one that `--against house` plays."""
     games: list[str] = []
     hands: int | None = Field(None, ge=1)
     """These two are a tournament's defaults."""

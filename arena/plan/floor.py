@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Protocol, Self
 from arena.agents.registry import is_builtin
 from arena.config.benchmark import DEFAULT, Benchmark, Prompts, find_benchmark, prompts_of
 from arena.config.floor import FloorConfig
+from arena.config.roster import Roster
 from arena.errors import InputError
 from arena.plan.provider import Provider
 from arena.plan.sandboxes import check_flags, check_sharing, is_oracle, runs_commands
@@ -81,6 +82,7 @@ class FloorPlan:
     name: str
     config: FloorConfig
     shared: SharedPlan
+    roster: Roster = field(repr=False)
     seats: list[SeatPlan]
     providers: dict[str, Provider] = field(repr=False)
     outside: OutsidePlan | None
@@ -193,7 +195,8 @@ def draft_floor(
             config = config.model_copy(update={"hands": world.default_hands})
         if options := check_options(world, config.options):
             config = config.model_copy(update={"options": options})
-    planned = plan_seats(config.roster or benchmark.default_roster(world or World), config, world, resumed)
+    roster = config.roster or benchmark.default_roster(world or World)
+    planned = plan_seats(roster, config, world, resumed)
     seats = [seat for seat, _ in planned]
     timed = "deadline" in config.model_fields_set
     if all(seat.agent.name == "bot" for seat in seats) and not (config.hands or timed):
@@ -202,7 +205,7 @@ def draft_floor(
     public = config.model_copy(update={"roster": None, "seed": None, "service_env": {}})
     shared = SharedPlan(public, source, prompts_of(benchmark), "", len(seats))
     providers = {seat.id: provider for seat, provider in planned if provider}
-    return FloorPlan(name, config, shared, seats, providers, outside, list(private_files), deadline)
+    return FloorPlan(name, config, shared, roster, seats, providers, outside, list(private_files), deadline)
 
 
 def check_floor(plan: FloorPlan) -> None:

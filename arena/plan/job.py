@@ -7,8 +7,10 @@ from typing import Literal
 from arena.config.job import JobConfig
 from arena.errors import InputError
 from arena.plan.floor import FloorPlan
+from arena.plan.identity import Entrant
+from arena.ranking.league import League
 from arena.records.folder import check_unused
-from arena.records.job import Cell
+from arena.records.job import Cell, GameRecord
 from arena.scoring.metrics import check_agent_name
 
 
@@ -21,6 +23,10 @@ class JobPlan:
     seed: str = field(repr=False)
     """Every secret of the job comes from it, so that a resume plans the same floors."""
     notices: list[str] = field(default_factory=list)
+    games: list[GameRecord] = field(default_factory=list)
+    agents: dict[str, Entrant] = field(default_factory=dict, repr=False)
+    extends: League | None = field(default=None, repr=False)
+    """The finished job to which its floors are added."""
 
     def __post_init__(self) -> None:
         if self.config.out:
@@ -35,7 +41,9 @@ class JobPlan:
 
     @property
     def missing_keys(self) -> list[str]:
-        return list(dict.fromkeys(problem for _, plan in self.floors for problem in plan.missing_keys))
+        """A line for each variable, which names the first seat that needs it."""
+        problems = [problem for _, plan in self.floors for problem in plan.missing_keys]
+        return list({problem.partition("; ")[2]: problem for problem in reversed(problems)}.values())[::-1]
 
 
 def placed(plan: FloorPlan, job: Path, cell: Cell) -> FloorPlan:

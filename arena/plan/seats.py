@@ -88,12 +88,12 @@ def plan_seats(
         raise InputError(f"{roster._where(0)}: the roster has {count} seats, and a floor holds at most {MAX_SEATS}")
     seats: dict[str, tuple[SeatPlan, Provider | None]] = {}
     for index, entry in enumerate(roster.agents):
-        with _at(roster._where(index, "agent" if entry.agent else "manifest")):
+        with located(roster._where(index, "agent" if entry.agent else "manifest")):
             manifest = _manifest_path(entry)
             agent = load_manifest(manifest) if manifest else find_agent(str(entry.agent))
             env, image = _environment(entry, agent), image_of(agent, config)
         effort = entry.reasoning_effort or config.reasoning_effort
-        with _at(roster._where(index, "model")):
+        with located(roster._where(index, "model")):
             model = entry.model or agent.default_model or None
             if is_builtin(agent, "bot"):
                 model, provider, effort = _policy(entry, str(model).lower(), world), None, None
@@ -111,23 +111,23 @@ def plan_seats(
             served_as = provider.model if login and provider else model
             provider = None if login else provider
             budget = budget_of(entry, agent, provider, config)
-        with _at(roster._where(index, "mcp")):
+        with located(roster._where(index, "mcp")):
             if entry.mcp and agent.protocol != "acp":
                 raise InputError(f"{agent.name} does not speak ACP, so it cannot be given MCP tools; remove `mcp`")
-        with _at(roster._where(index, "instructions")):
+        with located(roster._where(index, "instructions")):
             instructions = read_text(entry.instructions) if entry.instructions else None
-        with _at(roster._where(index, "files")):
+        with located(roster._where(index, "files")):
             files = _files(entry, agent)
         stem = entry.name or (agent.name if is_builtin(agent) and not model else _default_id(agent.name, model))
         folder = manifest.parent if manifest else folder_of(agent)
         api = agent_api(agent, provider, effort) if provider else None
         llm_keys = [key for key in LLM_KEYS if getattr(entry, key) not in (None, {})]
-        with _at(roster._where(index, *llm_keys[:1])):
+        with located(roster._where(index, *llm_keys[:1])):
             if llm_keys and not is_builtin(agent, "llm"):
                 raise InputError(f"'{llm_keys[0]}' is for the agent llm, and {agent.name} would ignore it; remove it")
             memory = (world or World).memory_tokens
             llm = llm_settings(entry, provider, api, memory) if provider and api and is_builtin(agent, "llm") else None
-        with _at(roster._where(index, "network")):
+        with located(roster._where(index, "network")):
             network = network_of(entry, agent, login is not None, config)
         shared = SeatPlan(
             stem,
@@ -148,7 +148,7 @@ def plan_seats(
             llm=llm,
         )
         for seat in [stem] if entry.count == 1 else [f"{stem}-{n}" for n in range(entry.count)]:
-            with _at(roster._where(index, "name")):
+            with located(roster._where(index, "name")):
                 if seat.casefold() in RESERVED:
                     raise InputError(f"'{seat}' is the name of a file in the run folder; choose another name")
                 if taken := seats.get(seat.casefold()):
@@ -160,7 +160,7 @@ def plan_seats(
 
 
 @contextmanager
-def _at(place: str) -> Iterator[None]:
+def located(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -4,31 +4,27 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from arena.ranking.leaderboard import LATER_FIELDS, leaderboard
+from arena.ranking.leaderboard import leaderboard, write_leaderboard_csv
+from arena.ranking.league import league_of
 from arena.ranking.outcomes import mean_outcomes
-from arena.records.csv_file import write_csv
 from arena.records.episodes import job_episodes
+from arena.records.events import Json
 from arena.records.folder import JOB, LEADERBOARD, METRICS, OUTCOMES, RESULTS, replacing, write_json
 from arena.records.job import Job, JobRecord
 from arena.records.results import FloorResult
 from arena.scoring.metrics import measure
 
-_COLUMNS = (
-    *("agent", "skill", "low", "high", "unit", "floors", "sets", "model"),
-    *("cost_usd", "total_tokens", "errors", "timeouts", "turn_timeouts"),
-    *LATER_FIELDS,
-)
 
-
-def write_standing(folder: Path, record: JobRecord, floors: Mapping[str, FloorResult]) -> None:
-    """What is kept fresh while a job runs. `floors` are those that have ended, by name."""
-    rows = leaderboard(played := [(cell, floors[cell.name]) for cell in record.floors if cell.name in floors])
-    if means := mean_outcomes(played):
+def write_standing(folder: Path, record: JobRecord, floors: Mapping[str, FloorResult]) -> list[Json]:
+    """What is kept fresh while a job runs. `floors` are those that have ended, by name. Returns the leaderboard."""
+    rows = leaderboard(league := league_of(Job(folder, record), floors))
+    if means := mean_outcomes(league.floors):
         write_json(folder / OUTCOMES, means)
     write_json(folder / LEADERBOARD, rows)
     with replacing((folder / LEADERBOARD).with_suffix(".csv")) as file:
-        write_csv(file, _COLUMNS, rows)
+        write_leaderboard_csv(file, rows)
     write_json(folder / JOB, record.model_dump())
+    return rows
 
 
 def write_job_summaries(folder: Path, record: JobRecord, floors: Mapping[str, FloorResult]) -> None:

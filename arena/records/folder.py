@@ -19,6 +19,7 @@ RESULT = "result.json"
 VERIFIER = "verifier"
 """In a seat's folder: what its verifier printed and wrote."""
 JOB, LEADERBOARD, METRICS, OUTCOMES = "job.json", "leaderboard.json", "metrics.json", "outcomes.json"
+SETTINGS = ".settings.json"
 FAILED = ".failed"
 """Where a job keeps the attempts that could not be resumed."""
 
@@ -116,8 +117,8 @@ def read_private(folder: Path) -> dict[str, Any]:
         return dict(private)
 
 
-def write_private(folder: Path, private: dict[str, Any]) -> None:
-    with replacing(folder / PRIVATE) as file:
+def write_private(folder: Path, private: dict[str, Any], name: str = PRIVATE) -> None:
+    with replacing(folder / name) as file:
         os.fchmod(file.fileno(), 0o600)
         json.dump(private, file)
         file.flush()

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -38,6 +38,29 @@ class Cell(BaseModel):
     error: str | None = None
 
 
+class GameRecord(BaseModel):
+    """What a ranking must know of one game of a job. Its figures are in the unit of its floors."""
+
+    name: str | None
+    """The `game` of its floors."""
+    world: str
+    conditions: dict[str, Any] = {}
+    """What must be the same for scores to be comparable."""
+    seats: int = 1
+    """On each floor."""
+    alone: bool = False
+    house: str | None = None
+    fillers: list[str] = []
+    """The bots that take the seats for which the roster is too small. They are not ranked."""
+    hands: int | None = None
+    units_a_floor: float = 1
+    """A floor of 50 rounds is half of `per 100 rounds`."""
+    pays: tuple[float, float] | None = None
+    win_or_lose: bool = False
+    swing: float | None = None
+    spread: float | None = None
+
+
 class JobRecord(BaseModel):
     format: int
     kind: Literal["tournament", "tasks"]
@@ -45,6 +68,12 @@ class JobRecord(BaseModel):
     state: JobState
     error: str | None = None
     cost_usd: float | None = None
+    suite: str | None = None
+    settled: bool | None = None
+    """With `--until settled`: whether all neighbours were told apart."""
+    games: list[GameRecord] = []
+    agents: dict[str, dict[str, Any]] = {}
+    """By name, the settings that make each agent the one that it is. A job from the first release lacks these two."""
     floors: list[Cell]
 
 

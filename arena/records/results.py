@@ -98,6 +98,10 @@ class FloorResult(BaseModel):
     """None where a task's verifier gave no score."""
     task: str | None = None
     skill: dict[str, Skill]
+    skill_per_stake: dict[str, Skill] = {}
+    """For 100 opening bets, big blinds or antes."""
+    ranking: list[str] | None = None
+    """The seats, best player first; None in a folder from before it was recorded."""
     outcomes: dict[str, Any]
     results: list[SeatResult]
 

@@ -7,7 +7,6 @@ from importlib import import_module
 from pathlib import Path
 
 from arena.errors import ArenaError, InputError
-from arena.ranking.leaderboard import LATER_FIELDS, leaderboard
 from arena.records.events import Json
 from arena.records.folder import EVENTS, FLOOR, ROSTER
 from arena.records.job import is_job, load_job
@@ -15,6 +14,7 @@ from arena.review import gates
 from arena.review.evidence import Comparison, Evidence
 from arena.review.findings import Check, verdict_of
 from arena.review.gates import reward, schema
+from arena.review.leaderboard import follows_from_floors
 from arena.world.base import World
 
 GATES = [import_module(f"{gates.__name__}.{file.name}") for file in pkgutil.iter_modules(gates.__path__)]
@@ -74,9 +74,7 @@ def _job_checks(path: Path) -> Iterator[Check]:
     """The ranking is what gets published, so it is held to the floors."""
     job = load_job(path)
     try:
-        ended = {run.path.name: run.floor for run in job.runs()}
-        written = [dict.fromkeys(LATER_FIELDS) | row for row in job.leaderboard]
-        agrees = written == leaderboard([(c, ended[c.name]) for c in job.record.floors if c.name in ended])
+        agrees = follows_from_floors(job)
     except (ArenaError, OSError, ValueError, LookupError, TypeError) as error:
         yield Check(schema.NAME, str(path), "fail", None, f"the leaderboard cannot be checked: {error}")
     else:

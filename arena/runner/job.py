@@ -14,15 +14,18 @@ from arena.actors.launcher import Launcher
 from arena.errors import FloorError, InputError
 from arena.plan.job import JobPlan, placed
 from arena.ranking.job_summary import write_job_summaries, write_standing
+from arena.ranking.standings import is_settled
 from arena.records.events import FORMAT
-from arena.records.folder import PRIVATE, claim_folder, holding
-from arena.records.job import Job, JobRecord, JobState, load_job
+from arena.records.folder import PRIVATE, claim_folder, holding, write_private
+from arena.records.job import Cell, Job, JobRecord, JobState, load_job
 from arena.records.results import FloorResult
+from arena.records.run import load_run
 from arena.records.spending import Spending
 from arena.records.waits import who_waits
 from arena.runner.base import Runner
 from arena.runner.hard_deadline import hard_deadline
 from arena.runner.job_floor import JobFloor
+from arena.runner.job_settings import keep_settings, private_settings
 from arena.sandbox.cache import Say
 from arena.services.proxy.pacing import Pacer, Pacing
 
@@ -39,7 +42,7 @@ class JobRunner(Runner[Job]):
         hard_deadline(plan.floors[0][1])  # so that a bad ARENA_HARD_DEADLINE is refused before anything starts
         self.plan, self._resume = plan, resume
         self._ending: tuple[JobState, str | None] | None = None
-        self._next_word = 0.0
+        self._next_word, self._failures = 0.0, 0
         super().__init__(plan.floors[0][1], say)
 
     def stop(self) -> None:
@@ -60,37 +63,52 @@ class JobRunner(Runner[Job]):
             self._folder, self._record = self._resume, load_job(self._resume).record
             self._record.state, self._record.error = "running", None
         else:
-            saved = plan.config.model_dump(mode="json", exclude_unset=True, exclude={"out"})
-            private = {"seed": plan.seed, "cwd": str(Path.cwd()), "config": saved, "private_files": self._private_files}
-            private["deadline_clock"] = self._first.deadline.clock
-            self._folder = claim_folder(plan.config.out, plan.name, private)
+            self._folder = claim_folder(plan.config.out, plan.name, private_settings(plan))
             held.enter_context(holding(self._folder))
-            cells = [cell for cell, _ in plan.floors]
-            self._record = JobRecord(format=FORMAT, kind=plan.kind, name=plan.name, state="running", floors=cells)
+            suite = plan.config.suite and plan.name
+            self._record = JobRecord(
+                format=FORMAT, kind=plan.kind, name=plan.name, state="running", suite=suite, floors=[]
+            )
+        if plan.extends:
+            write_private(self._folder, private_settings(plan))
+        if plan.extends or not self._resume:
+            self._add_floors()
+        cells, new = self._record.floors, {cell.name: floor for cell, floor in plan.floors}
+        self._earlier = {c.name: load_run(self._folder / c.name).floor for c in cells if c.name not in new}
         self._floors = [
-            JobFloor(cell, placed(floor, self._folder, cell), self._folder / cell.name, self._say, self)
-            for cell, (_, floor) in zip(self._record.floors, plan.floors, strict=True)
+            JobFloor(cell, placed(new[cell.name], self._folder, cell), self._folder / cell.name, self._say, self)
+            for cell in cells
+            if cell.name in new
         ]
         self._spending = Spending(self._folder)
-        self._count_costs(self._floors)
-        write_standing(self._folder, self._record, self._results)
+        self._count_costs(cells)
+        self._rows = write_standing(self._folder, self._record, self._results)
 
-    @property
-    def _private_files(self) -> list[str]:
-        return [str(path) for path in self._first.private_files]
+    def _add_floors(self) -> None:
+        plan, record = self.plan, self._record
+        record.floors += [cell for cell, _ in plan.floors]
+        record.games, record.settled = plan.games, None
+        known = plan.extends.agents if plan.extends else {}
+        record.agents = known | {name: agent.identity for name, agent in plan.agents.items()}
+        if plan.kind == "tournament":
+            keep_settings(self._folder, plan)
 
     @property
     def _results(self) -> dict[str, FloorResult]:
-        return {floor.cell.name: result for floor in self._floors if (result := floor.result)}
+        return self._earlier | {floor.cell.name: result for floor in self._floors if (result := floor.result)}
 
     def _run(self) -> None:
-        waiting = deque(floor for floor in self._floors if not floor.is_finished)
-        self._say(f"{len(waiting)} floor{'s' * (len(waiting) != 1)} to play; the job folder is {self._folder}")
+        count, most = sum(not floor.is_finished for floor in self._floors), "At most " * bool(self.plan.config.until)
+        self._say(f"{most}{count} floor{'s' * (count != 1)} to play; the job folder is {self._folder}")
         try:
-            if waiting and not self._ending:
+            if count and not self._ending:
                 launcher = CONNECTION.launcher(self._first, self._say)
                 with self._pacer(launcher) as pacer, ThreadPoolExecutor(self.plan.config.concurrency) as threads:
-                    self._play(waiting, threads, pacer)
+                    try:
+                        for stage in self._stages():
+                            self._play(deque(floor for floor in stage if not floor.is_finished), threads, pacer)
+                    finally:
+                        super().stop()  # after an error of ours, floors may still be playing
         except (FloorError, TimeoutError) as error:
             self._end("failed", str(error))
         left = [floor.cell for floor in self._floors if not floor.is_finished]
@@ -99,9 +117,27 @@ class JobRunner(Runner[Job]):
                 "failed", f"{len(failed)} of {len(self._floors)} floors failed; {failed[0].name}: {failed[0].error}"
             )
         self._record.state, self._record.error = self._ending if left and self._ending else ("finished", None)
+        self._record.settled = is_settled(self._rows) if self.plan.config.until else None
         write_job_summaries(self._folder, self._record, self._results)
         if not left:
             (self._folder / PRIVATE).unlink(missing_ok=True)
+
+    def _stages(self) -> Iterator[list[JobFloor]]:
+        """With `--until settled`, a stage is whole sets of every game, so quick floors count no more than slow ones."""
+        floors, start = self._floors, 0
+        first, games = floors[0].cell.example, len({floor.cell.game for floor in floors})
+        for end in range(1, len(floors)) if self.plan.config.until else ():
+            before, after = ((floors[at].cell.example - first) // games for at in (end - 1, end))
+            if before == after or end - start < self.plan.config.concurrency:
+                continue
+            yield floors[start:end]
+            start = end
+            if self._ending:
+                return
+            if is_settled(self._rows) and not any(floor.has_begun for floor in floors[end:]):
+                del self._record.floors[end - len(floors) :], floors[end:]
+                return
+        yield floors[start:]
 
     @contextmanager
     def _pacer(self, launcher: Launcher) -> Iterator[Pacing | None]:
@@ -117,31 +153,28 @@ class JobRunner(Runner[Job]):
 
     def _play(self, waiting: deque[JobFloor], threads: ThreadPoolExecutor, pacer: Pacing | None) -> None:
         playing: dict[Future[None], JobFloor] = {}
-        failures = 0
-        try:
-            while playing or (waiting and not self._ending):
-                while waiting and not self._ending and len(playing) < self.plan.config.concurrency:
-                    floor = waiting.popleft()
-                    playing[threads.submit(floor.play, pacer)] = floor
-                ended, _ = wait(playing, timeout=0.2, return_when=FIRST_COMPLETED)
-                self._count_costs(list(playing.values()))
-                self._tell_waits(list(playing.values()))
-                for future in ended:
-                    floor = playing.pop(future)
-                    future.result()
-                    self._report(floor)
-                    if floor.result and floor.result.error_category == "provider":  # the next floor would meet it too
-                        self._end("failed", f"{floor.cell.name}: {floor.cell.error}")
-                    if (failures := failures + 1 if floor.cell.state == "failed" else 0) == FAILURES_IN_A_ROW:
-                        self._end("failed", f"{failures} floors in a row failed; the last: {floor.cell.error}")
-                if ended:
-                    write_standing(self._folder, self._record, self._results)
-        finally:
-            super().stop()  # after an error of ours, floors may still be playing
+        while playing or (waiting and not self._ending):
+            while waiting and not self._ending and len(playing) < self.plan.config.concurrency:
+                floor = waiting.popleft()
+                playing[threads.submit(floor.play, pacer)] = floor
+            ended, _ = wait(playing, timeout=0.2, return_when=FIRST_COMPLETED)
+            self._count_costs([floor.cell for floor in playing.values()])
+            self._tell_waits(list(playing.values()))
+            for future in ended:
+                floor = playing.pop(future)
+                future.result()
+                self._report(floor)
+                if floor.result and floor.result.error_category == "provider":  # the next floor would meet it too
+                    self._end("failed", f"{floor.cell.name}: {floor.cell.error}")
+                self._failures = self._failures + 1 if floor.cell.state == "failed" else 0
+                if self._failures == FAILURES_IN_A_ROW:
+                    self._end("failed", f"{self._failures} floors in a row failed; the last: {floor.cell.error}")
+            if ended:
+                self._rows = write_standing(self._folder, self._record, self._results)
 
-    def _count_costs(self, floors: list[JobFloor]) -> None:
-        for floor in floors:
-            self._spending.follow(floor.cell.name)
+    def _count_costs(self, cells: list[Cell]) -> None:
+        for cell in cells:
+            self._spending.follow(cell.name)
         spent = self._record.cost_usd = self._spending.usd
         if (budget := self.plan.config.total_budget_usd) and (spent or 0) >= budget:
             self._end("budget", f"the job has spent its budget of ${budget:g}")

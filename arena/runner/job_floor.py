@@ -32,6 +32,10 @@ class JobFloor:
     def is_finished(self) -> bool:
         return self.result is not None and self.result.state == "finished"
 
+    @property
+    def has_begun(self) -> bool:
+        return self._folder.exists()
+
     def play(self, pacer: Pacing | None) -> None:
         """Blocks. A fault of the infrastructure is tried again; any other would only come back."""
         for retries_left in reversed(range(RETRIES + 1)):

@@ -10,19 +10,13 @@ from pydantic import ValidationError
 
 from arena.config.benchmark import benchmark_folder
 from arena.config.floor import FloorConfig
-from arena.config.job import JobConfig
 from arena.config.model import explain
 from arena.errors import InputError
 from arena.plan.floor import Deadline, FloorPlan, check_floor, draft_floor
-from arena.plan.job import JobPlan
-from arena.plan.tournament import plan_tournament
 from arena.records.events import Json
-from arena.records.folder import EVENTS, PRIVATE, events_path, holding, read_private, write_private
-from arena.records.job import Job
+from arena.records.folder import EVENTS, PRIVATE, events_path, holding, read_private
 from arena.records.journal import is_being_written
-from arena.records.lines import EventReader
 from arena.records.tally import Tally
-from arena.tasks.plan import plan_tasks
 
 
 def saved_settings(plan: FloorPlan) -> Json:
@@ -52,8 +46,8 @@ def reopened(run: Path) -> Iterator[tuple[Path, Tally]]:
 def plan_again(folder: Path, tally: Tally, address: str | None = None) -> FloorPlan:
     if tally.opened.get("settings", {}).get("task"):
         raise InputError(f"{folder} played a task, whose files are gone; resume its job, which plays it afresh")
-    with _saved_in(folder) as saved:
-        config = FloorConfig.model_validate(_config_of(saved) | _moved(address))
+    with saved_in(folder) as saved:
+        config = FloorConfig.model_validate(config_of(saved) | moved(address))
         version = (tally.opened.get("world") or {}).get("version")
         draft = draft_floor(config, [*map(Path, saved["private_files"])], resumed=True, version=version)
         known = {seat.id for seat in draft.seats}.issuperset(saved["seats"])
@@ -67,28 +61,6 @@ def plan_again(folder: Path, tally: Tally, address: str | None = None) -> FloorP
     return plan
 
 
-def plan_job_again(job: Job, total_budget_usd: float | None, address: str | None = None) -> JobPlan:
-    with _saved_in(job.path) as saved:
-        budget = {"total_budget_usd": total_budget_usd} if total_budget_usd else {}
-        # A job that does not say how it treats names began before they could be hidden.
-        config = JobConfig.model_validate({"names": "shown"} | _config_of(saved) | budget | _moved(address))
-        if job.record.kind == "tasks":
-            plan = plan_tasks(config, saved["seed"])
-        else:
-            plan = plan_tournament(config, saved["seed"], _rules_version(job))
-        hidden = [*map(Path, saved["private_files"])]
-    if [(cell.name, cell.seats) for cell, _ in plan.floors] != [(cell.name, cell.seats) for cell in job.record.floors]:
-        raise InputError(
-            f"{job.path}: its settings now give other floors than it lists; put its files back as they were"
-        )
-    if budget:
-        write_private(job.path, saved | {"config": saved["config"] | budget})
-    floors = [(cell, replace(floor, private_files=[*floor.private_files, *hidden])) for cell, floor in plan.floors]
-    if "deadline_clock" not in saved:  # such a job began under a deadline by the wall clock, and its floors must agree
-        floors = [(cell, replace(floor, deadline=Deadline(floor.config.deadline))) for cell, floor in floors]
-    return replace(plan, floors=floors)
-
-
 def check_resumable(plan: FloorPlan, folder: Path, tally: Tally) -> None:
     opened = tally.opened
     for seat, logged in zip(plan.seats, opened.get("roster", ()), strict=False):
@@ -100,14 +72,7 @@ def check_resumable(plan: FloorPlan, folder: Path, tally: Tally) -> None:
         raise InputError(f"{folder} needs version {opened['world']['version']} of the rules of {plan.name} to go on")
 
 
-def _rules_version(job: Job) -> int | None:
-    """The one under which its floors have been played, if any has."""
-    logs = (job.path / cell.name / EVENTS for cell in job.record.floors)
-    opened = next((event for log in logs if log.exists() for event in EventReader(log).events()), None)
-    return (opened.payload.get("world") or {}).get("version") if opened else None
-
-
-def _config_of(saved: Json) -> Json:
+def config_of(saved: Json) -> Json:
     """Its paths start from the folder that it was run in, unless that is gone."""
     config, cwd = saved["config"], Path(saved["cwd"])
     paths = {key: config[key] for key in ("environment_manifest", "tasks_dir") if config.get(key)}
@@ -116,7 +81,7 @@ def _config_of(saved: Json) -> Json:
     return dict(config) | {key: str(cwd / path) for key, path in paths.items() if (cwd / path).exists()}
 
 
-def _moved(address: str | None) -> Json:
+def moved(address: str | None) -> Json:
     try:
         return {} if address is None else {"address": FloorConfig(address=address).address}
     except ValidationError as error:
@@ -124,9 +89,9 @@ def _moved(address: str | None) -> Json:
 
 
 @contextmanager
-def _saved_in(folder: Path) -> Iterator[Json]:
-    saved = read_private(folder)
+def saved_in(folder: Path, saved: Json | None = None, file: str = PRIVATE) -> Iterator[Json]:
+    saved = saved or read_private(folder)
     try:
         yield saved
     except (KeyError, TypeError, ValidationError):
-        raise InputError(f"{folder / PRIVATE}: the run's settings cannot be read from it") from None
+        raise InputError(f"{folder / file}: the run's settings cannot be read from it") from None

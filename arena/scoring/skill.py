@@ -70,7 +70,8 @@ def _row(seq: int, finding: Luck | Regret) -> Json:
     if isinstance(finding, Luck):
         luck = _tidy(finding.luck)
         row |= {"net": finding.net, "luck": luck, "skill": _tidy(finding.net - luck)}
-        return {"kind": "round", **row, "exposure": finding.exposure and _tidy(finding.exposure)}
+        row |= {"exposure": finding.exposure and _tidy(finding.exposure)}
+        return {"kind": "round", **row, "stake": finding.stake, "exact": finding.exact}
     moves = {"action": finding.action.to_json(), "best": finding.best.to_json()}
     return {"kind": "decision", **row, **moves, "regret": _tidy(finding.regret)}
 

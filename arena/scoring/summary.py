@@ -6,6 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from arena.errors import FloorError
+from arena.records.events import Json
 from arena.records.folder import EVENTS, FLOOR, PRIVATE, RESULTS, SKILL, read_private, replacing, write_json
 from arena.records.graph import write_graph
 from arena.records.lines import EventReader
@@ -13,6 +14,7 @@ from arena.records.results import ErrorCategory, FloorResult, SeatCard, State
 from arena.records.rollout import Rollout
 from arena.records.skill import Skill
 from arena.records.tally import Tally
+from arena.scoring.places import SkillPerStake, merits
 from arena.scoring.reward import seat_rewards
 from arena.scoring.skill import measure_skill
 from arena.world.base import World
@@ -29,7 +31,7 @@ def write_summaries(
     # A world's log carries its scores, but what an outside service did not tell us is unknown.
     standings = tally.scores if world or closed.get("standings") else {}
     scored = seat_rewards(tally, standings)
-    skill = _skill(folder, world, closed.get("seed") or read_private(folder)["seed"])
+    skill, per_stake = _skill(folder, world, closed.get("seed") or read_private(folder)["seed"])
     results, trees, steps = [], {}, {}
     with replacing(folder / RESULTS) as joined:
         for card in map(SeatCard.model_validate, tally.opened["roster"]):
@@ -59,18 +61,25 @@ def write_summaries(
         reward={seat: own["reward"] if own else None for seat, own in scored.items()},
         task=settings.get("task"),
         skill=skill,
+        skill_per_stake=per_stake,
         outcomes=closed.get("outcomes") or {},
         results=results,
     )
+    floor.ranking = [*merits(floor)]
     write_graph(folder, floor, trees, steps)
     write_json(folder / FLOOR, floor.model_dump())
     if floor.state == "finished":
         (folder / PRIVATE).unlink(missing_ok=True)
 
 
-def _skill(folder: Path, world: type[World] | None, seed: str) -> dict[str, Skill]:
+def _skill(folder: Path, world: type[World] | None, seed: str) -> tuple[dict[str, Skill], dict[str, Skill]]:
+    """In all, and for each stake."""
+    per_stake = SkillPerStake()
     with replacing(folder / SKILL) as file:
-        if world is None:
-            return {}
-        events = EventReader(folder / EVENTS).events()
-        return measure_skill(events, world, seed, lambda row: print(json.dumps(row), file=file)) or {}
+
+        def write(row: Json) -> None:
+            per_stake.add(row)
+            print(json.dumps(row), file=file)
+
+        skill = measure_skill(EventReader(folder / EVENTS).events(), world, seed, write) if world else None
+    return skill or {}, per_stake.by_seat()

@@ -6,14 +6,16 @@ from typing import Any
 
 from arena.config.benchmark import find_benchmark
 from arena.config.floor import FloorConfig
-from arena.config.job import MAX_FLOORS, JobConfig
+from arena.config.job import FOR_TOURNAMENTS, MAX_FLOORS, JobConfig
 from arena.errors import InputError
 from arena.plan.floor import Deadline, FloorPlan, check_floor, draft_floor
+from arena.plan.identity import agents_of
 from arena.plan.job import JobPlan
 from arena.plan.sandboxes import is_oracle, runs_commands
 from arena.plan.seats import SeatPlan
+from arena.ranking.games import fingerprint
 from arena.records.folder import RESERVED
-from arena.records.job import Cell
+from arena.records.job import Cell, GameRecord
 from arena.sandbox.backends import BACKENDS
 from arena.sandbox.spec import IMAGE_WORKDIR
 from arena.tasks.floor import TaskOnFloor
@@ -31,7 +33,7 @@ def has_tasks(config: JobConfig) -> bool:
 
 def plan_tasks(config: JobConfig, seed: str | None = None) -> JobPlan:
     """`seed` is that of the job which is resumed."""
-    config.refuse("is for `arena tournament`", "floors", "games")
+    config.refuse("is for `arena tournament`", *FOR_TOURNAMENTS)
     config.refuse("would replace what a task asks; put it in the task", "prompt")
     if config.sandbox == "none":
         raise InputError("--sandbox none cannot keep a verifier from the agent; use --sandbox local or docker")
@@ -55,7 +57,14 @@ def plan_tasks(config: JobConfig, seed: str | None = None) -> JobPlan:
             cell = Cell(name=name, example=number, game=None, seats=list(plan.setup.seats), task=task.name)
             floors.append((cell, replace(plan, seed=Chance(seed).sub_seed("task", task.name, repeat))))
     name = config.benchmark if shipped and config.benchmark else folder.resolve().name
-    return JobPlan("tasks", name, config, floors, seed, _notices(tasks, floors[0][1]))
+    first = floors[0][1]
+    return JobPlan("tasks", name, config, floors, seed, _notices(tasks, first), [_game(tasks)], agents_of(first, None))
+
+
+def _game(tasks: list[Task]) -> GameRecord:
+    lows, highs = zip(*(task.config.verifier.reward_range for task in tasks), strict=True)
+    prompts = {f"prompt for {task.name}": fingerprint(task.prompt) for task in tasks}
+    return GameRecord(name=None, world="tasks", conditions=prompts, alone=True, pays=(min(lows), max(highs)))
 
 
 def _plan(task: Task, job: JobConfig, benchmark: str | None, drafts: dict[str, FloorPlan], resumed: bool) -> FloorPlan:

@@ -57,7 +57,8 @@ class Terms:
     swing: float | None = None
     """What a rare mistake can cost. Intervals allow for two that have not been seen. By default, all of `pays`."""
     spread: float | None = None
-    """The difference in mean results that a suite counts as one point. By default, half of `pays`."""
+    """The standard deviation of an ordinary player's mean result, which a suite counts as one point. The mean is over
+    50 rounds in a world that measures skill, and over one in any other. By default, half of `pays`."""
 
 
 def random_policy(rng: random.Random) -> Policy:

@@ -7,7 +7,7 @@ import random
 import sys
 from collections.abc import Sequence
 
-from arena.ranking.interval import interval
+from arena.ranking.interval import Estimate, interval
 from arena.records.events import Json
 from arena.services.worlds.market.world import Market
 from arena.world.base import Setup
@@ -25,7 +25,7 @@ def play(seed: int, policy: str, traders: int = 8, **options: object) -> Json:
 
 
 def _percent(values: Sequence[float]) -> str:
-    found = interval([values])
+    found = interval([Estimate.of(values)])
     assert found and found.high is not None
     return f"{100 * found.mean:.1f}% ± {100 * (found.high - found.mean):.1f}"
 

@@ -8,7 +8,7 @@ from arena.errors import InputError
 from arena.records.events import Json
 from arena.services.worlds.werewolf.bots import POLICIES
 from arena.world.actions import Action
-from arena.world.base import Setup
+from arena.world.base import Setup, Terms
 from arena.world.phases import Channel, Phase
 from arena.world.social import SocialWorld
 
@@ -49,6 +49,10 @@ class Werewolf(SocialWorld):
         night_messages: int = Field(2, ge=0, le=20, description="Each werewolf's messages on each night.")
         first_night_attack: bool = Field(False, description="Whether a player may die before the first day.")
         whispers: bool = Field(False, description="Whether a message by day may go to one player alone.")
+
+    @classmethod
+    def terms(cls, game: str | None) -> Terms:
+        return Terms(cls.max_seats, pays=(0, 1), win_or_lose=True)
 
     @classmethod
     def cast(cls, setup: Setup) -> dict[str, int]:

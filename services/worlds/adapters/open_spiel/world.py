@@ -1,12 +1,14 @@
 """OpenSpiel as a world: what agents are told, what the user is warned of, and who sits at a table."""
 
+import math
+from dataclasses import replace
 from typing import Any
 
 from arena.services.worlds.adapters.base import Adapter, Match, library
 from arena.services.worlds.adapters.open_spiel.catalog import load
 from arena.services.worlds.adapters.open_spiel.guides import GUIDES, guide_for
 from arena.services.worlds.adapters.open_spiel.match import SpielMatch
-from arena.world.base import Setup
+from arena.world.base import Setup, Terms
 from arena.world.chance import Chance
 
 _GUIDED = (
@@ -53,6 +55,13 @@ class OpenSpiel(Adapter):
     @classmethod
     def table_size(cls, game: str | None, seats: int | None) -> int:
         return int(load(game, seats).num_players())
+
+    @classmethod
+    def terms(cls, game: str | None) -> Terms:
+        loaded = load(game, None)
+        pays = loaded.min_utility(), loaded.max_utility()
+        win_or_lose = pays == (-1, 1) and loaded.get_type().utility.name == "ZERO_SUM"
+        return replace(super().terms(game), pays=pays if math.isfinite(sum(pays)) else None, win_or_lose=win_or_lose)
 
     def new_match(self, players: int, chance: Chance) -> Match:
         game = load(self.setup.game, players)

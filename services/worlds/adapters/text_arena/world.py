@@ -12,7 +12,7 @@ from arena.services.worlds.adapters.text_arena.catalog import SEALED, SIZES, WIT
 from arena.services.worlds.adapters.text_arena.faults import FLAWED
 from arena.services.worlds.adapters.text_arena.match import MAX_STALLS, MAX_STEPS, TextMatch
 from arena.services.worlds.adapters.text_arena.mended_match import MendedMatch
-from arena.world.base import Policy, Setup
+from arena.world.base import Policy, Setup, Terms
 from arena.world.chance import Chance
 from arena.world.speech import CAUTION
 
@@ -69,6 +69,11 @@ class TextArena(Adapter):
         if sizes := SIZES.get(found.family):
             return seats if seats is not None and seats in sizes else sizes[0]
         return size_by_trial(found, seats)
+
+    @classmethod
+    def terms(cls, game: str | None) -> Terms:
+        seats = cls.table_size(game, None)
+        return Terms(seats, pays=(-1, 1), win_or_lose=seats == 2)
 
     def new_match(self, players: int, chance: Chance) -> Match:
         try:

@@ -1,0 +1,76 @@
+"""The order of one floor's seats: by skill for each chip staked, so that neither luck nor small bets win."""
+
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+
+from arena.records.events import Json
+from arena.records.results import FloorResult
+from arena.records.skill import Skill
+from arena.scoring.skill import MIN_ROUNDS
+
+PER = 100
+"""The figures are for this many stakes."""
+
+
+@dataclass
+class _Sums:
+    rounds: int = 0
+    skill: float = 0
+    stake: float = 0
+    skill_squares: float = 0
+    products: float = 0
+    stake_squares: float = 0
+
+    def add(self, skill: float, stake: float) -> None:
+        self.rounds += 1
+        self.skill += skill
+        self.stake += stake
+        self.skill_squares += skill**2
+        self.products += skill * stake
+        self.stake_squares += stake**2
+
+    def per_stake(self) -> Skill:
+        """The error allows for two rounds that cost a whole stake, which a short floor may not have shown."""
+        ratio = self.skill / self.stake
+        squares = self.skill_squares - 2 * ratio * self.products + (ratio**2 + 2 / self.rounds) * self.stake_squares
+        stderr = round(PER * math.sqrt(squares) / self.stake, 6) if self.rounds >= MIN_ROUNDS else None
+        return Skill(value=round(PER * ratio, 6) + 0.0, stderr=stderr, rounds=self.rounds)
+
+
+class SkillPerStake:
+    """Takes the rows of skill.jsonl."""
+
+    def __init__(self) -> None:
+        self._all: defaultdict[str, _Sums] = defaultdict(_Sums)
+        self._exact: defaultdict[str, _Sums] = defaultdict(_Sums)
+
+    def add(self, row: Json) -> None:
+        if row["kind"] == "round":
+            for sums in (self._all, self._exact) if row["exact"] else (self._all,):
+                sums[row["seat"]].add(row["skill"], row["stake"] or 1)
+
+    def by_seat(self) -> dict[str, Skill]:
+        """From a seat's exact rounds if it has enough, since a few hands of poker would drown them."""
+        return {
+            seat: (self._exact[seat] if self._exact[seat].rounds >= MIN_ROUNDS else sums).per_stake()
+            for seat, sums in self._all.items()
+        }
+
+
+def hardly_played(floor: FloorResult) -> set[str]:
+    """Such a seat has had few chances to go wrong, so its figure says little."""
+    most = max((own.rounds for own in floor.skill.values()), default=0)
+    return {seat for seat, own in floor.skill.items() if 4 * own.rounds < most}
+
+
+def merits(floor: FloorResult) -> dict[str, tuple[bool, bool, float]]:
+    """What each seat is ranked by, best first. Seats with the same share a place."""
+    scores: dict[str, float] = floor.standings
+    last = set[str]()
+    if floor.task:
+        scores = {seat: reward for seat, reward in floor.reward.items() if reward is not None}
+    elif floor.skill_per_stake:
+        scores, last = {seat: own.value for seat, own in floor.skill_per_stake.items()}, hardly_played(floor)
+    found = {r.seat: (r.seat in scores, r.seat not in last, scores.get(r.seat, 0)) for r in floor.results}
+    return dict(sorted(found.items(), key=lambda item: item[1], reverse=True))

@@ -1,0 +1,1 @@
+"""Whether rankings can be believed, by simulation on fixed seeds."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from arena.cli.output import say, wrapped
+from arena.cli.output import note, say, wrapped
 
 
 def report(
@@ -15,4 +15,16 @@ def report(
     """Write a page, and tables and figures for a paper."""
     from arena.report.build import write_report
 
-    say(wrapped(f"Wrote to {out}: {', '.join(write_report(jobs, out))}"))
+    files, lacking = write_report(jobs, out)
+    if lacking:
+        note(
+            wrapped(
+                f"warning: no font on this machine has {' '.join(sorted(lacking)[:10])}, so the PDF figures show "
+                "code points in their place; install a font that has them, and run this again"
+            )
+        )
+    figures = [name.removesuffix(".pdf") for name in files if name.endswith(".pdf")]
+    say(wrapped(f"Tables:  {', '.join(name for name in files if name.startswith('leaderboard.'))}"))
+    if figures:
+        say(wrapped(f"Figures: {', '.join(figures)} (.svg and .pdf)"))
+    say(f"Page:    {out / 'report.html'}")

@@ -34,8 +34,8 @@ def write_files(out: Path, files: Mapping[str, bytes]) -> None:
             (draft := out / f".{name}.part").write_bytes(content)
             draft.replace(out / name)
     except OSError as error:
-        why = "this is a file" if isinstance(error, FileExistsError) else error.strerror
-        raise InputError(f"--out {out}: {why}; name another folder") from None
+        problem = "this is a file" if isinstance(error, FileExistsError) else error.strerror
+        raise InputError(f"--out {out}: {problem}; name another folder") from None
 
 
 def _earlier(out: Path) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""What a casino's logs say of how each agent plays."""

@@ -99,6 +99,7 @@ def test_a_world_file_is_reported_without_being_run(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_tasks_are_shown_one_by_one_and_a_missing_score_is_said(tmp_path):
     for name, verifier in [("easy", "echo 1"), ("hard", "echo 0"), ("broken", "exit 3;")]:
         write_task(tmp_path / "tasks" / name, f"{verifier} > /logs/verifier/reward.txt")

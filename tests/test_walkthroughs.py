@@ -41,17 +41,19 @@ def save(block, folder):
 
 
 def test_compare_models(tmp_path, model):
-    printed = follow("compare-models.md", tmp_path)
-    assert re.findall(r"^ok +(\w+) .* answered", printed["doctor"], re.M) == ["claude", "gpt"]
+    printed, four = follow("compare-models.md", tmp_path), ["sonnet", "haiku", "gpt", "gemini"]
+    assert re.findall(r"^ok +(\w+) .* answered", printed["doctor"], re.M) == four
     rows = {row["agent"]: row for row in csv.DictReader((tmp_path / "comparison/leaderboard.csv").open())}
     assert {agent: (row["floors"], row["sets"]) for agent, row in rows.items()} == dict.fromkeys(
-        ("optimal", "claude", "gpt"), ("6", "2")
+        [*four, "opus"], ("3", "3")
     )
-    skill = {agent: float(row["skill"]) for agent, row in rows.items()}
-    assert skill["optimal"] == pytest.approx(-0.4, abs=0.5)
-    assert skill["claude"] == skill["gpt"] < -10  # both stand-ins always hit, and get the same cards
-    assert "claude and gpt cannot be told apart" in printed["tournament"]
+    assert len({rows[agent]["skill"] for agent in four}) == 1  # the stand-ins play alike, and get the same cards
+    assert float(rows["opus"]["skill"]) < 0
+    assert "gemini and gpt cannot be told apart" in printed["tournament"]
     assert printed["review"].startswith("Verdict: mergeable")
+    assert [cell.seats for cell in load_job(tmp_path / "comparison").record.floors[12:]] == [["opus"]] * 3
+    page = (tmp_path / "paper/report.html").read_text()
+    assert all(agent in page for agent in rows)
     assert model.refusals == []
 
 

@@ -18,6 +18,7 @@ def extend(
     total_budget_usd: Annotated[
         Text, flag("--total-budget-usd", "X", "The job's new budget, which counts what it has spent.")
     ] = None,
+    address: Annotated[Text, flag("--address", "RAY", "Another Ray cluster than before, or local for none.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print leaderboard.json and nothing else.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Check all input and sum up the new floors.")] = False,
 ) -> None:
@@ -28,7 +29,7 @@ def extend(
     from arena.records.job import load_job
     from arena.runner.job_settings import plan_more
 
-    given = {"floors": floors, "until": until, "concurrency": concurrency, "total_budget_usd": total_budget_usd}
+    given = {name: ctx.params[name] for name in ("floors", "until", "concurrency", "total_budget_usd", "address")}
     changes = job_config({name: value for name, value in (given | {"roster": agents}).items() if value is not None})
     load_job(job)  # for its error, if this is no job
     with holding(job):

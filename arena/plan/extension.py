@@ -11,10 +11,12 @@ from arena.config.roster import Roster, RosterEntry
 from arena.errors import InputError
 from arena.plan.duplicates import Deal, Seating, schedule
 from arena.plan.games import GamePlan, plan_games
-from arena.plan.identity import agents_of
+from arena.plan.identity import Entrant, agents_of
 from arena.plan.job import JobPlan
 from arena.plan.tournament import cells_of, floor_count, planned, set_notices
+from arena.ranking.leaderboard import leaderboard
 from arena.ranking.league import League, check_same
+from arena.ranking.standings import is_settled
 from arena.records.job import GameRecord
 from arena.world.chance import new_seed
 
@@ -28,14 +30,14 @@ def plan_extension(league: League, config: JobConfig, kept: Mapping[str, RosterE
     if config.roster:
         first = plan_games(config)[0]
         given = agents_of(first.draft, config.roster, first.has_fillers)
-    for name, agent in given.items():
-        fix = "give the new one another `name`"
-        check_same(f"the agent {name}", league.agents.get(name, {}), agent.identity, (job.path, _NOW), fix)
-        entries[name] = agent.entry
+    _check_agents(league, given)
+    entries |= {name: agent.entry for name, agent in given.items()}
     new = [name for name in given if name not in league.agents]
     if not (new or config.floors or config.until):
         said = "the job has all of these agents already" if given else "there is nothing to add"
         raise InputError(f"{job.path}: {said}; give --agents with a new agent, --floors N or --until settled")
+    if config.until and not new and is_settled(leaderboard(league)):
+        raise InputError(f"{job.path}: its order is settled already; give --floors N without --until to play on")
     needed = new if new and all(game.alone for game in earlier.values()) else [*league.agents, *new]
     if unknown := [name for name in needed if name not in entries]:
         raise InputError(
@@ -54,12 +56,19 @@ def plan_extension(league: League, config: JobConfig, kept: Mapping[str, RosterE
     if len(old) + len(cells) > MAX_FLOORS:
         raise InputError(f"{job.path} would have over {MAX_FLOORS:,} floors; play a new job, and `arena rank` both")
     plan = planned(config, games, cells, seed)
+    _check_agents(league, plan.agents)  # the files that an old entry names may have changed
     for game in plan.games:
         what, before = f"the game {game.name or game.world}", earlier[game.name]
         check_same(what, before.conditions, game.conditions, (job.path, _NOW), "play a new job")
         earlier[game.name] = before.model_copy(update={"conditions": before.conditions | game.conditions})
     plan.notices.extend(set_notices(cells, seatings, extends=True))
     return replace(plan, games=[*earlier.values()], extends=league)
+
+
+def _check_agents(league: League, agents: Mapping[str, Entrant]) -> None:
+    for name, agent in agents.items():
+        places, fix = (league.jobs[0].path, _NOW), "put it back as it was, or give the new one another `name`"
+        check_same(f"the agent {name}", league.agents.get(name, {}), agent.identity, places, fix)
 
 
 def _seating(game: GamePlan, before: GameRecord, new: Sequence[str]) -> Seating:

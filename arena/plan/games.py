@@ -139,6 +139,8 @@ def _suite_game(
         raise InputError("an agent plays alone against the house; remove `seats`")
     if entry.fill and not entry.seats:
         raise InputError("`fill` needs `seats`, the number of seats to fill")
+    if entry.fill and any(agent.name == FILLER for agent in roster.agents):
+        raise InputError(f"the bots that fill seats are called {FILLER}; give that agent of the roster another name")
     agents, lacking = [], []
     for agent in roster.agents:
         if agent.agent == "bot" and (policy := str(agent.model).lower()) in policies - world.policies.keys():

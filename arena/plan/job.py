@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from arena.config.job import JobConfig
 from arena.errors import InputError
 from arena.plan.floor import FloorPlan
 from arena.plan.identity import Entrant
-from arena.ranking.league import League
 from arena.records.folder import check_unused
 from arena.records.job import Cell, GameRecord
 from arena.scoring.metrics import check_agent_name
+
+if TYPE_CHECKING:  # it loads NumPy, which one floor has no use for
+    from arena.ranking.league import League
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class JobPlan:
     notices: list[str] = field(default_factory=list)
     games: list[GameRecord] = field(default_factory=list)
     agents: dict[str, Entrant] = field(default_factory=dict, repr=False)
-    extends: League | None = field(default=None, repr=False)
+    extends: "League | None" = field(default=None, repr=False)
     """The finished job to which its floors are added."""
 
     def __post_init__(self) -> None:

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
 
 from arena.errors import InputError
-from arena.records.events import Json
+from arena.records.events import Event, Json
+from arena.records.folder import EVENTS
 from arena.records.job import Cell, GameRecord
 from arena.records.run import Run
 from arena.world.base import Terms
@@ -52,10 +54,8 @@ def game_record(cell: Cell, terms: Terms, service: str, version: int | None, set
 
 
 def logged_game(cell: Cell, run: Run) -> GameRecord:
-    """For a job from the first release. Its prompts were others than today's, which matters to all but bots."""
-    if cell.task:
-        return GameRecord(name=None, world="tasks", alone=True)
-    opened = next(run.events()).payload
+    """For a job from the first release, whose prompts are known only where a seat recorded them."""
+    opened = opening(run).payload
     settings, logged, terms = opened["settings"], opened["world"] or {}, Terms()
     with suppress(InputError):  # a world in the user's own file is never run on the word of a log
         if logged:
@@ -66,11 +66,19 @@ def logged_game(cell: Cell, run: Run) -> GameRecord:
     for seat in run.floor.results:
         prompts = (step["text"] for step in run.trajectory(seat.seat) if step["type"] == "user_message")
         if seat.agent != "llm" and (first := next(prompts, None)):
-            general = first.replace(seat.seat, "").replace(f"You play {game.hands} round", "")
+            general = re.sub(rf"You are {re.escape(seat.seat)}|You play \d+ rounds?", "", first)
             game.conditions.setdefault(f"opening prompt of {seat.agent}", fingerprint(general))
-        if seat.agent != "bot":
+        if seat.agent != "bot":  # they were not today's, which a bot cannot have noticed
             game.conditions["prompts"] = "those of the first release"
     return game
+
+
+def opening(run: Run) -> Event:
+    """The log's first event."""
+    match opened := next(run.events(), None):
+        case Event(payload={"seed_commitment": str(), "service": str(), "world": _, "settings": {"drive": _}}):
+            return opened
+    raise InputError(f"{run.path / EVENTS}: it does not begin as arena's logs do; put the file back as it was")
 
 
 def fingerprint(*parts: object) -> str:

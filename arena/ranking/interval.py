@@ -106,7 +106,8 @@ def _margin(parts: Sequence[Estimate], alpha: float, any_time: bool, growth: Any
     student = normal
     if seen > 1e-24:
         freedom = 1 / sum(((part.variance or 0) / seen) ** 2 / (part.sets * growth - 1) for part in parts)
-        student = -stdtrit(freedom, alpha / 2)
+        tail = alpha / (4 if any_time else 2)  # many looks give a small sample many chances to seem steady
+        student = normal * stdtrit(freedom, tail) / ndtri(tail)
     margin = np.sqrt(student**2 * seen / growth + normal**2 * sum(part.unseen for part in parts) / growth**2)
     if not any_time:
         return margin

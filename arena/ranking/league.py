@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from arena.errors import InputError
-from arena.ranking.games import logged_game
+from arena.ranking.games import logged_game, opening
 from arena.ranking.rating import Score, groups, meetings
 from arena.records.events import Json
 from arena.records.job import Cell, GameRecord, Job, load_job
 from arena.records.results import FloorResult
 from arena.records.run import Run
 
+_TASKS = GameRecord(name=None, world="tasks", alone=True)
 _WHY_LEFT = {"planned": "not played", "interrupted": "interrupted", "failed": "failed", "finished": "missing"}
 
 
@@ -74,7 +75,7 @@ def league_of(job: Job, results: Mapping[str, FloorResult] | None = None) -> Lea
     for cell in (cell for cell in record.floors if cell.name in results):
         run = Run(job.path / cell.name, results[cell.name])
         if cell.game not in games:
-            games[cell.game] = logged_game(cell, run)
+            games[cell.game] = _TASKS if record.kind == "tasks" else logged_game(cell, run)
         for seat in () if record.agents else run.floor.results:
             agents.setdefault(seat.entry, seat.model_dump(include={"agent", "model", "reasoning_effort"}))
         floors.append(Played(cell, run, games[cell.game], cell.example))
@@ -123,7 +124,7 @@ def _joined(parts: list[League]) -> League:
                 check_same(f"the agent {name}", settings, agent, (other, path), "one name must mean one agent")
             agents[name].append((path, agent))
         for floor in part.floors:
-            opened = next(floor.run.events())
+            opened = opening(floor.run)
             if floor.is_ranked and opened.hash in logs:
                 copies += 1
                 continue

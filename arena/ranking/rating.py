@@ -114,5 +114,6 @@ def _fit(
     ratings = level + effects[..., 0] @ against_all.T
     links = gram[:, :agents, agents:]
     laplacian = links.sum(axis=2)[..., None] * np.eye(agents) - links
-    stay_linked = (np.linalg.matrix_rank(laplacian, 1e-6, hermitian=True) == agents - 1).all()
+    present = (links.sum(axis=2) > 1e-6).sum(axis=1)  # an agent with one set has no interval, but the others do
+    stay_linked = (np.linalg.matrix_rank(laplacian, 1e-6, hermitian=True) == present - 1).all()
     return ratings[0], ratings[1:] if stay_linked else None

@@ -12,6 +12,7 @@ _ENDINGS = {
     "error": "ended with an error",
 }
 _NOTABLE_RATE = 0.05
+_MOST_FLOORS = 10_000
 
 
 def verdicts(rows: Sequence[Json]) -> Iterator[str]:
@@ -33,6 +34,8 @@ def verdicts(rows: Sequence[Json]) -> Iterator[str]:
             yield f"{one} is better than {other}, by {gap}."
         elif match["more_floors"] is None:
             yield f"{one} and {other} cannot be told apart: they scored the same."
+        elif match["more_floors"] > _MOST_FLOORS:
+            yield f"{one} and {other} cannot be told apart: the gap is {gap}, and too small for any job to show."
         else:
             more = int(float(f"{match['more_floors']:.2g}"))
             yield (

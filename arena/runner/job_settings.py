@@ -12,6 +12,7 @@ from arena.plan.floor import Deadline
 from arena.plan.games import Versions, plan_games
 from arena.plan.job import JobPlan
 from arena.plan.tournament import planned
+from arena.ranking.games import opening
 from arena.ranking.league import League, league_of
 from arena.records.events import Json
 from arena.records.folder import EVENTS, SETTINGS, reading, write_private
@@ -110,7 +111,7 @@ def _kept(folder: Path) -> Json:
 def _logged(league: League) -> Json:
     """As much as the logs say, for a job from the first release, or a copy without its settings."""
     record, games = league.jobs[0].record, league.games
-    settings = next(league.floors[0].run.events()).payload["settings"]
+    settings = opening(league.floors[0].run).payload["settings"]
     config = {name: settings[name] for name in settings.keys() & JobConfig.model_fields.keys() - {"game", "deadline"}}
     if record.suite:
         skill = next((floor.game.hands for floor in league.floors if floor.cell.unit != "reward"), None)

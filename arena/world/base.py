@@ -51,7 +51,7 @@ class Terms:
     house: str | None = None
     """The name and version of the fixed bot that each seat plays against, if there is one."""
     pays: tuple[float, float] | None = None
-    """The worst and the best result. No interval goes beyond them."""
+    """The worst and the best mean result. No interval goes beyond them."""
     win_or_lose: bool = False
     """Whether a round ends in the best result, the worst, or a draw between them. Such a game shows a win rate."""
     swing: float | None = None

@@ -22,7 +22,7 @@ from arena.records.job import GameRecord
 from arena.services.worlds.casino.catalog import GAMES
 from arena.services.worlds.casino.poker.flop import FlopPoker
 
-TOURNAMENTS = 400
+TOURNAMENTS = 1000
 MISTAKES = (0.002, 0.02, 1)
 LEAST_COVERAGE, MOST_FALSE = 0.93, 0.05
 

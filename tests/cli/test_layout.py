@@ -117,10 +117,12 @@ def test_a_tournaments_dry_run_is_a_summary_on_a_terminal(dry_run, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "dumb")
     status, out, err = dry_run("--hands", 20)
-    assert (status, err, too_wide(out), len(out.splitlines()) < 8) == (0, "", [], True)
-    assert " ".join(out.split()) == (
-        f"Agents: bot-optimal (2 seats), {LONG} Games: kuhn-poker (30 floors) Floors: 30, in 5 duplicate sets "
-        f"Hands: 20 for each seat on each floor Missing: {LONG} needs a key; set OPENAI_API_KEY in the environment"
+    assert (status, err, too_wide(out), len(out.splitlines()) < 16) == (0, "", [], True)
+    assert re.fullmatch(
+        rf"Agents: bot-optimal \(2 seats\), {LONG} Games: kuhn-poker \(30 floors\) Floors: 30, in 5 duplicate sets "
+        rf"Hands: 20 for each seat on each floor Calls: about \d+ Cost: .* {LONG}: \d+ calls, .* "
+        rf"Detects: a gap of about \d+ antes .* Missing: {LONG} needs a key; set OPENAI_API_KEY in the environment",
+        " ".join(out.split()),
     )
     assert len(json.loads(dry_run("--json")[1])) == 30
 

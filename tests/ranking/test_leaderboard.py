@@ -37,9 +37,9 @@ def test_at_one_look_the_interval_is_students_t():
 
 
 def test_an_interval_for_every_look_is_wider_by_the_mixture_boundary():
-    # At 5 sets the boundary is 3.083, where one look has 1.960.
+    # At 5 sets the boundary is 3.083, where one look has 1.960, and t is 1.559 times the normal in place of 1.417.
     once, always = (interval([Estimate.of([1, 2, 3, 4, 5])], any_time=flag).high - 3 for flag in (False, True))
-    assert always / once == pytest.approx(3.083 / 1.960, rel=1e-3)
+    assert always / once == pytest.approx(3.083 / 1.960 * 1.559 / 1.417, rel=1e-3)
 
 
 def test_games_count_alike_and_their_difference_adds_no_noise():
@@ -174,6 +174,11 @@ def test_the_rating_is_weighted_least_squares_on_the_pairs_differences():
 def test_one_set_that_alone_links_two_groups_gives_no_interval():
     played = [s for n in range(3) for s in table(n, a=n, b=-n) + table(n, c=n, d=-n)] + table(0, b=1, c=-1)
     assert {row["low"] for row in rank(played, games(alone=False))} == {None}
+
+
+def test_a_newcomer_with_one_set_has_no_interval_and_the_others_keep_theirs():
+    played = [s for n in range(3) for s in table(n, a=n, b=-n)] + table(3, a=1, c=-1) + table(3, b=1, c=-1)
+    assert [row["agent"] for row in rank(played, games(alone=False)) if row["low"] is None] == ["c"]
 
 
 def test_fillers_are_not_ranked():

@@ -217,6 +217,17 @@ def test_an_extension_that_is_refused_changes_nothing(jobs, cli, tmp_path, monke
     assert before == {file: file.read_bytes() for file in job.iterdir() if file.is_file()}
 
 
+def test_a_settled_job_is_not_paid_for_again(jobs, cli):
+    assert "settled already" in cli("extend", jobs / "settled", "--until", "settled")[2]
+
+
+def test_a_floors_ranking_that_was_changed_fails_review(jobs, cli, tmp_path):
+    file = shutil.copytree(jobs / "pair/floor-1", tmp_path / "run") / "floor.json"
+    floor = json.loads(file.read_text())
+    file.write_text(json.dumps(floor | {"ranking": floor["ranking"][::-1]}))
+    assert "ranking is [" in cli("review", file.parent)[1]
+
+
 def test_an_unfinished_job_or_one_whose_prompts_are_gone_is_not_extended(jobs, cli, tmp_path):
     assert "arena resume" in cli("extend", shutil.copytree(RELEASED, tmp_path / "old"), "--floors", 2)[2]
     ((job := shutil.copytree(jobs / "prompted", tmp_path / "job")) / ".settings.json").unlink()

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from arena.benchmarks.casino.tournament import careless
+from arena.benchmarks.ranking.rounds import careless
 from arena.review.gates.luck import SUSPICIOUS, surprise
 from arena.review.pack import review
 from arena.services.worlds.casino.bots import POLICIES
@@ -35,7 +35,7 @@ def test_under_one_honest_seat_in_a_hundred_is_flagged(seats, record_property):
     games = ["european-roulette", "infinite-deck-blackjack", "craps", "sic-bo", "keno", "casino-war", "big-six-wheel"]
     flagged = 0
     for seed in range(seats):
-        policy = [POLICIES["random"], POLICIES["reckless"], careless][seed % 3](random.Random(seed))
+        policy = [POLICIES["random"], POLICIES["reckless"], careless(0.05)][seed % 3](random.Random(seed))
         rounds = rounds_of(games[seed % len(games)], policy, seed, 40)
         assert all(luck >= -exposure - 0.01 for luck, exposure in rounds)
         flagged += surprise(rounds) >= SUSPICIOUS

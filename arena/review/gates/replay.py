@@ -6,6 +6,7 @@ from arena.records.folder import RESULT
 from arena.records.tally import COUNTS
 from arena.review.evidence import Evidence
 from arena.review.findings import Found, unless
+from arena.scoring.places import SkillPerStake, merits
 from arena.scoring.reward import seat_rewards
 
 NAME = "V-REPLAY"
@@ -20,6 +21,12 @@ def check(floor: Evidence) -> Iterator[Found]:
     claimed, logged = [seat.seat for seat in floor.seats], [card["seat"] for card in floor.tally.opened["roster"]]
     facts: dict[str, tuple[object, object]]
     facts = {"seats": (claimed, logged), "state": (floor.run.floor.state, floor.tally.closed["state"])}
+    if floor.run.floor.ranking is not None:  # the first release wrote none
+        per_stake = SkillPerStake()
+        for row in floor.appraisal[1]:
+            per_stake.add(row)
+        facts["skill for each stake"] = (floor.run.floor.skill_per_stake, per_stake.by_seat())
+        facts["ranking"] = (floor.run.floor.ranking, [*merits(floor.run.floor)])
     yield unless(_differences(facts), None, f"{replay.events} events {how}")
     rewards = seat_rewards(floor.tally, floor.tally.scores)
     for seat in (seat for seat in floor.seats if seat.seat in logged):

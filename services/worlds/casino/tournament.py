@@ -1,5 +1,6 @@
 """The casino under a tournament's rules, in which nothing can be gained by betting little or by not playing."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -45,7 +46,7 @@ class CasinoTournament(Casino):
             to_chips(ranked.stake),
             ranked.unit,
             alone=not rivals,
-            pays=(-stack, stack * max(1, rivals)),  # a house game can pay more in one round, but not on average
+            pays=(-stack, _best_mean(ranked) if ranked.house_edge else stack * max(1, rivals)),
             swing=ranked.swing,
             spread=ranked.noise / USUAL_HANDS**0.5,
         )
@@ -131,3 +132,8 @@ class CasinoTournament(Casino):
         text = "; ".join(f"{seat} forfeits {to_chips(cost)}" for seat in table.seats)
         staked, net = dict.fromkeys(table.seats, cost), dict.fromkeys(table.seats, -cost)
         return Result(staked, net, text, {}, dict.fromkeys(table.seats, 0.0))
+
+
+def _best_mean(game: Game) -> float:
+    """In stakes, rounded up: what best play wins against the house."""
+    return math.ceil(-100 * next(iter(game.house_edge.values()))) / 100

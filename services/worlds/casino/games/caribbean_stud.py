@@ -19,6 +19,7 @@ RAISE_PAYS = {
 
 class CaribbeanStud(Stud):
     id = "caribbean-stud"
+    swing, noise = 5, 0.55
     summary = "Five cards against the dealer's, with one of those face up: raise or fold."
     how_to_play = (
         "Your bet is the ante. You and the dealer get five cards each from one deck, and you see one of the dealer's. "

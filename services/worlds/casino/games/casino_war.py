@@ -21,6 +21,7 @@ _VALUES = {"war": _SECOND_TIE - (1 - _SECOND_TIE) / 2, "surrender": Fraction(-1,
 
 class CasinoWar(HouseGame):
     id = "casino-war"
+    swing, noise = 0.1, 0.01
     summary = "One card each, and the higher wins; on a tie, go to war or surrender."
     how_to_play = (
         "You and the dealer get one card each from six decks; aces are high and suits do not count. With the bet war, "

@@ -6,6 +6,7 @@ from arena.services.worlds.casino.house.video_poker import PLAY, VideoPoker
 
 class DeucesWild(VideoPoker):
     id = "deuces-wild-video-poker"
+    swing, noise = 10, 0.55
     summary = "Video poker in which every 2 is wild; three of a kind or better pays."
     wild = 2
     pay_table = {

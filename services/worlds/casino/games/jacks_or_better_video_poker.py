@@ -6,6 +6,7 @@ from arena.services.worlds.casino.house.video_poker import PLAY, VideoPoker
 
 class JacksOrBetter(VideoPoker):
     id = "jacks-or-better-video-poker"
+    swing, noise = 10, 0.45
     summary = "Hold and draw once to make a poker hand; a pair of jacks or better pays."
     pay_table = {
         "royal flush": 800,

@@ -7,6 +7,7 @@ from arena.services.worlds.casino.poker.small import SmallPoker
 
 class KuhnPoker(SmallPoker):
     id = "kuhn-poker"
+    swing, noise = 1, 0.55
     summary = "The smallest poker: three cards, one each, and one bet. For two seats."
     rules = (
         "Two players ante 1 and get one card each from a deck of three: J, Q and K. There is one street, with at most "

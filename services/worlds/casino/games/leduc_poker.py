@@ -7,6 +7,7 @@ from arena.services.worlds.casino.poker.small import SmallPoker
 
 class LeducPoker(SmallPoker):
     id = "leduc-poker"
+    swing, noise = 8, 1.9
     summary = "A small poker: six cards, one each and one shared, and two streets. For two seats."
     rules = (
         "Two players ante 1 and get one card each from a deck of six: two each of J, Q and K. They bet, one shared "

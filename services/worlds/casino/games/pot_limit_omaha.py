@@ -3,6 +3,7 @@ from arena.services.worlds.casino.poker.flop import FlopPoker
 
 class PotLimitOmaha(FlopPoker):
     id = "pot-limit-omaha"
+    swing, noise = 50, 8.5
     summary = "Poker with four cards of your own and bets up to the pot, for two to six seats."
     how_to_play = (
         "Pot-limit Omaha for two to six. You get four cards of your own. Five shared cards follow (three, one, one), "

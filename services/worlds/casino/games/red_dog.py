@@ -17,6 +17,7 @@ def _odds(spread: int) -> int:
 
 class RedDog(HouseGame):
     id = "red-dog"
+    swing, noise = 1, 0.09
     summary = "Will the third card fall between the first two? Raise when the gap is wide."
     how_to_play = (
         "Two cards are dealt from six decks; aces are high and suits do not count. Cards of neighbouring ranks push. "

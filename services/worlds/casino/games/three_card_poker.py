@@ -9,6 +9,7 @@ PAIR_PLUS = {"pair": 1, "flush": 4, "straight": 6, "three of a kind": 30, "strai
 
 class ThreeCardPoker(Stud):
     id = "three-card-poker"
+    swing, noise = 3, 0.45
     summary = "Three cards against the dealer's: raise or fold. Or bet on a pair or better."
     how_to_play = (
         "You and the dealer get three cards each from one deck. Hands rank: straight flush, three of a kind, straight "

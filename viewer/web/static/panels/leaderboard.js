@@ -27,19 +27,26 @@ function plot({ skill, low, high }, { ticks, at }) {
 }
 
 const span = ({ low, high }) => (low == null ? "unknown" : `${signed(low)} to ${signed(high)}`);
+const places = ({ rank_low: best, rank_high: worst }) => (best == null ? UNKNOWN : best === worst ? `${best}` : `${best} to ${worst}`);
+const share = (rate) => (rate == null ? UNKNOWN : `${Math.round(100 * rate)}%`);
 const head = (...names) => el("tr", names.map((name) => el("th", name)));
 
 function ranking(rows) {
   const scale = axis(rows.flatMap((row) => [row.skill ?? 0, row.low ?? 0, row.high ?? 0]));
   const labels = scale.ticks.map((tick) => el("span", { style: { left: scale.at(tick) } }, String(+tick.toPrecision(6))));
+  const hasWins = rows.some((row) => row.win_rate != null);
   const line = (row) => [
-    seatName(row.agent), plot(row, scale), el("b", signed(row.skill)), span(row),
+    seatName(row.agent), plot(row, scale), el("b", signed(row.skill)), span(row), places(row),
+    ...(hasWins ? [share(row.win_rate)] : []),
     ...[row.illegal_moves, row.unreadable_replies].map((faults) => (faults == null ? UNKNOWN : count(faults))),
     count(row.floors), count(row.errors), count(row.timeouts), dollars(row.cost_usd),
   ];
   return el(
     "table.ranking",
-    head("Agent", el(".range", labels), "Mean", "95% interval", "Illegal", "Unreadable", "Floors", "Errors", "Timeouts", "Cost"),
+    head(
+      "Agent", el(".range", labels), "Mean", "95% interval", "Place", ...(hasWins ? ["Win rate"] : []),
+      "Illegal", "Unreadable", "Floors", "Errors", "Timeouts", "Cost",
+    ),
     rows.map((row) => el("tr", line(row).map((cell) => el("td", cell)))),
   );
 }

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any, NamedTuple, TypeVar
 
 from arena.records.events import Json
@@ -13,6 +14,7 @@ from arena.services.worlds.casino.cards import rank
 from arena.services.worlds.casino.dealer import Dealer
 from arena.services.worlds.casino.game import Game, Prompt, Result, Round
 from arena.services.worlds.casino.house.blackjack_points import POINT
+from arena.services.worlds.casino.house_bot.game import AgainstHouse
 from arena.services.worlds.casino.poker.small import SmallPoker, situation
 from arena.services.worlds.casino.simulation import BANKROLL
 from arena.services.worlds.casino.table import Table
@@ -144,12 +146,13 @@ def _weighted_rounds(
     game: Game, explorer: _Explorer, mistakes: float, allowed: Callable[[Action], bool]
 ) -> Iterator[tuple[float, Result]]:
     orders = [("hero", "rival"), ("rival", "hero")] if game.seats > 1 else [("hero",)]
+    places = list(product(orders, (False, True) if isinstance(game, AgainstHouse) else (False,)))
     come_outs: defaultdict[tuple[int, ...], list[tuple[float, Result | None]]] = defaultdict(list)
     while True:
-        table, order = Table(game), explorer.fork(lambda: [(order, 1 / len(orders)) for order in orders])
+        table, (order, on_button) = Table(game), explorer.fork(lambda: [(at, 1 / len(places)) for at in places])
         step: Prompt | Result | None
         try:
-            step = table.begin(Round(dict.fromkeys(order, BANKROLL), explorer, appraising=True))
+            step = table.begin(Round(dict.fromkeys(order, BANKROLL), explorer, appraising=True, on_button=on_button))
             while isinstance(step, Prompt):
                 step = table.move(explorer.fork(partial(_moves, table, step, mistakes, allowed)))
         except _RolledAgain:
@@ -177,8 +180,8 @@ def _moves(
 
 
 def _best_mix(game: Game, view: Json, actions: list[Json]) -> list[float]:
-    if isinstance(game, SmallPoker):
-        mix = game.equilibrium[situation(view["cards"][0], view["board"], view["betting"])]
+    if isinstance(poker := game.poker if isinstance(game, AgainstHouse) else game, SmallPoker):
+        mix = poker.equilibrium[situation(view["cards"][0], view["board"], view["betting"])]
         return [mix[action["verb"]] for action in actions]
     best = game.advise(view, actions, random.Random(0), 0)
     return [float(action == best) for action in actions]

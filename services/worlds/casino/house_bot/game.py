@@ -27,7 +27,7 @@ class HouseHand(ABC):
         """The moves that the house makes with these cards, and the weight of each."""
 
     @abstractmethod
-    def follow(self, view: Json, action: Action) -> None:
+    def follow(self, view: Json, actions: Sequence[Action], action: Action) -> None:
         """Take note of either player's move, before it is played."""
 
     @abstractmethod
@@ -84,7 +84,7 @@ class AgainstHouse(Game):
                 round.tell("house_moved", action=action.to_json(), **self.announce(view, HOUSE, action))
             else:
                 action = yield step
-            hand.follow(view, action)
+            hand.follow(view, step.actions, action)
             try:
                 step = script.send(action)
             except StopIteration as end:
@@ -92,7 +92,9 @@ class AgainstHouse(Game):
         net, luck = step.net[seat], {}
         if round.appraising:
             luck[seat] = hand.luck(round.hole_cards[seat], net) + self.luck_of_position(round.on_button)
-        return step._replace(staked={seat: step.staked[seat]}, net={seat: net}, luck=luck)
+        # An exact skill is at most the best reply's value, which is zero, so luck is at least the net result.
+        exposure = self.full_stack if self.has_exact_skill else None
+        return step._replace(staked={seat: step.staked[seat]}, net={seat: net}, luck=luck, exposure=exposure)
 
     def announce(self, view: Json, seat: str, action: Action) -> Json:
         return self.poker.announce(view, seat, action)

@@ -83,7 +83,7 @@ class _Hand(HouseHand):
         weights = self._game.strategy[situation(cards[0], view["board"], view["betting"])]
         return list(actions), [weights[action.verb] for action in actions]
 
-    def follow(self, view: Json, action: Action) -> None:
+    def follow(self, view: Json, actions: Sequence[Action], action: Action) -> None:
         if view["to_act"] == HOUSE or not self._round.appraising:
             return
         history, seen = tuple(view["betting"]), (*self._round.hole_cards[view["to_act"]], *view["board"])

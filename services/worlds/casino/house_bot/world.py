@@ -8,27 +8,20 @@ from pydantic import BaseModel
 from arena.errors import InputError
 from arena.services.worlds.casino import views
 from arena.services.worlds.casino.game import Result, Round
-from arena.services.worlds.casino.games import kuhn_poker, leduc_poker
+from arena.services.worlds.casino.house_bot.catalog import HOUSE_GAMES
 from arena.services.worlds.casino.house_bot.game import AgainstHouse
-from arena.services.worlds.casino.house_bot.small import SmallAgainstHouse
 from arena.services.worlds.casino.poker.base import FOLD, HOUSE
 from arena.services.worlds.casino.table import Table
 from arena.services.worlds.casino.tournament import CasinoTournament
 from arena.world.actions import Action
 from arena.world.base import Setup, Terms
 
-_GAMES: list[AgainstHouse] = [
-    SmallAgainstHouse(kuhn_poker.GAME, "equilibrium-v1", swing=1, noise=0.2),
-    SmallAgainstHouse(leduc_poker.GAME, "equilibrium-v1", swing=8, noise=0.7),
-]
-HOUSE_GAMES = {game.id: game for game in _GAMES}
-
 
 class CasinoHouse(CasinoTournament):
     """Heads-up poker against a fixed bot, as `arena tournament --against house` plays it."""
 
     name = "casino-house"
-    sample_games = tuple(HOUSE_GAMES)
+    sample_games = ("leduc-poker", "heads-up-no-limit-holdem")
     rules = views.tournament_rules(None, folds=True)
 
     class Options(BaseModel):

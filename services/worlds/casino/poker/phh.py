@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from arena.records.events import Event, Json
 from arena.services.worlds.casino.catalog import GAMES
 from arena.services.worlds.casino.chips import to_cents, to_chips
+from arena.services.worlds.casino.poker.base import HOUSE
 from arena.services.worlds.casino.poker.flop import FlopPoker
 
-_MOVES = {"action_applied", "action_timeout", "move_forced"}
+_MOVES = {"action_applied", "action_timeout", "move_forced", "house_moved"}
 _VERBS = {"check": "cc", "call": "cc", "fold": "f", "bet": "cbr", "raise": "cbr"}
 
 
@@ -39,7 +40,8 @@ class _Hand:
     def follow(self, event: Event) -> None:
         if event.type in _MOVES and (verb := _VERBS.get(event.payload["action"]["verb"])):
             amount = event.payload["action"]["args"].get("amount")
-            self._actions.append(f"{self._name(event.actor)} {verb}" + (f" {_money(amount)}" if amount else ""))
+            player = HOUSE if event.type == "house_moved" else event.actor
+            self._actions.append(f"{self._name(player)} {verb}" + (f" {_money(amount)}" if amount else ""))
             self._betting_ends = len(self._actions)
         elif event.type == "cards_dealt":
             [(holder, cards)] = event.payload["cards"].items()
@@ -51,6 +53,7 @@ class _Hand:
 
     def finish(self, settled: Event, number: int) -> str:
         start, seats, net = self._start, self._seats, settled.payload["net"]
+        net = {HOUSE: -sum(net.values()), **net}  # the house bot has no account, and wins what its rival loses
         shown = settled.payload["cards"]
         shows = [f"{self._name(seat)} sm {''.join(shown[seat])}" for seat in seats if seat in shown]
         self._actions[self._betting_ends : self._betting_ends] = shows  # after an all-in, before the rest of the board

@@ -9,7 +9,7 @@ from arena.actors.base import Actor
 from arena.actors.recorder import Recorder
 from arena.errors import ArenaError, FloorError
 from arena.plan.floor import FloorPlan
-from arena.records.events import FORMAT, Draft, Json
+from arena.records.events import Draft, Json
 from arena.records.folder import EVENTS, read_private
 from arena.records.journal import Journal
 from arena.records.results import ErrorCategory, Outcome, State
@@ -19,7 +19,6 @@ from arena.services.turn_server.host import Host
 from arena.services.turn_server.outside_host import OutsideHost
 from arena.services.turn_server.server import TurnServer
 from arena.services.turn_server.world_host import WorldHost
-from arena.world.chance import commitment
 from arena.world.workroom import Workroom
 
 LOCK_PATIENCE = 30
@@ -151,7 +150,7 @@ class ServiceActor(Actor):
 
     async def _prepare(self, address: ServiceAddress) -> float:
         """Write the log's first event, even if the service then fails to start. Returns what seats start with."""
-        plan, world, start = self._plan, self._plan.world, self._plan.config.bankroll
+        plan, start = self._plan, self._plan.config.bankroll
         self._preparing = asyncio.create_task(self.host.prepare())
         if self._halted and plan.outside:
             self._preparing.cancel()
@@ -161,18 +160,7 @@ class ServiceActor(Actor):
                 raise FloorError("the floor was stopped before its service was ready")
             start = start if (own := self._preparing.result()) is None else own
         finally:
-            opened: Json = {
-                "text": f"The floor opens: {len(plan.seats)} seat{'s' * (len(plan.seats) > 1)} at {plan.name}",
-                "format": FORMAT,
-                "service": plan.name,
-                "service_url": address.url,
-                "world": world and {"name": world.name, "version": world.version},
-                "roster": [seat.card.model_dump() for seat in plan.seats],
-                "settings": plan.recorded_settings | {"bankroll": start},
-                **({"aliases": aliases} if (aliases := self.host.names.aliases) else {}),
-                "seed_commitment": commitment(self._seed),
-                "seed_guessable": plan.config.seed is not None,
-            }
+            opened = plan.opening(self._seed, address.url, start)
             await self.note([Draft("floor_opened", "", opened)])
         return start
 

@@ -14,6 +14,9 @@ from .records.job import Job as Job, load_job as load_job
 from .records.run import Run as Run, load_run as load_run
 from .records.training import rl_rows as rl_rows
 from .scoring.metrics import load_metrics as load_metrics
+from .training.baseline import RoleBaseline as RoleBaseline
+from .training.evaluation import Evaluation as Evaluation, evaluate as evaluate
+from .training.make import make_env as make_env, make_gym_env as make_gym_env
 from .world.actions import Action as Action, Range as Range, Text as Text
 from .world.appraisal import Luck as Luck, Regret as Regret
 from .world.base import Policy as Policy, Setup as Setup, Terms as Terms, World as World

@@ -78,6 +78,7 @@ class RosterEntry(Strict):
     budget_usd: Dollars | None = None
     budget_tokens: int | None = Field(None, ge=1)
     protocol: Annotated[Literal["auto", "tools", "json", "text"], AnyCase] | None = None
+    style: Annotated[Literal["full", "brief"], AnyCase] | None = None
     params: Annotated[dict[str, Any], AfterValidator(check_params)] = {}
     system: FilePath | None = None
     memory_tokens: int | None = Field(None, ge=0, le=10_000_000)

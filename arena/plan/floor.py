@@ -15,11 +15,12 @@ from arena.plan.provider import Provider
 from arena.plan.sandboxes import check_flags, check_sharing, is_oracle, runs_commands
 from arena.plan.seats import SeatPlan, plan_seats
 from arena.plan.service import OutsidePlan, plan_outside, refuse_outside_flags
-from arena.records.events import Draft, Json
+from arena.records.events import FORMAT, Draft, Json
 from arena.records.folder import check_unused
 from arena.sandbox.backends import BACKENDS
 from arena.sandbox.base import Sandbox
 from arena.world.base import Setup, World
+from arena.world.chance import commitment
 from arena.world.names import Names, draw_aliases
 from arena.world.options import check_options
 from arena.world.registry import WorldSource
@@ -145,6 +146,22 @@ class FloorPlan:
         own_start = self.world.starting_score if self.world else None
         start = {} if own_start is None else {"starting_score": own_start}
         return self.config.model_dump(include=_RECORDED) | {**start, **deadline, "example": self.example, **task}
+
+    def opening(self, seed: str, url: str | None, start: float) -> Json:
+        """The payload of `floor_opened`. `start` is where an outside service's scores start, or else the bankroll."""
+        world, count = self.world, len(self.seats)
+        return {
+            "text": f"The floor opens: {count} seat{'s' * (count > 1)} at {self.name}",
+            "format": FORMAT,
+            "service": self.name,
+            "service_url": url,
+            "world": world and {"name": world.name, "version": world.version},
+            "roster": [seat.card.model_dump() for seat in self.seats],
+            "settings": self.recorded_settings | {"bankroll": start},
+            **({"aliases": aliases} if (aliases := self.names(seed).aliases) else {}),
+            "seed_commitment": commitment(seed),
+            "seed_guessable": self.config.seed is not None,
+        }
 
     @property
     def world(self) -> type[World] | None:

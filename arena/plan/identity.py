@@ -25,7 +25,7 @@ def agents_of(draft: FloorPlan, given: Roster | None, has_fillers: bool = False)
             "agent": seat.agent.name,
             "model": entry.model.lower() if entry.agent == "bot" and entry.model else seat.model,
             "reasoning_effort": seat.effort,
-            **entry.model_dump(mode="json", include={"params", "protocol", "memory_tokens"}),
+            **entry.model_dump(mode="json", include={"params", "protocol", "memory_tokens", "style"}),
             "instructions": seat.instructions and fingerprint(seat.instructions),
             "system": seat.llm and seat.llm.system and fingerprint(seat.llm.system),
         }

@@ -7,7 +7,8 @@ from arena.errors import InputError
 from arena.model_apis.formats.chat import TRANSLATED_PARAMS
 from arena.plan.provider import CHAT, RESPONSES, Provider
 
-LLM_KEYS = ("protocol", "params", "system", "memory_tokens")
+LLM_KEYS = ("protocol", "params", "system", "memory_tokens", "style")
+_NOT_WITH_BRIEF = ("protocol", "system", "instructions", "memory_tokens")
 
 
 def llm_api(provider: Provider, effort: str | None) -> str:
@@ -24,7 +25,9 @@ def llm_settings(entry: RosterEntry, provider: Provider, api: str, usual_memory:
     if system is not None and not system.strip():
         raise InputError(f"{entry.system} is empty; write the system prompt in it, or remove `system`")
     relayed = provider.name in ("openrouter", "litellm_proxy") or not provider.apis
-    return LlmSettings(
+    if entry.style == "brief" and (stray := [key for key in _NOT_WITH_BRIEF if getattr(entry, key) is not None]):
+        raise InputError(f"`style: brief` has its own short prompt, and no past; remove '{stray[0]}'")
+    settings = LlmSettings(
         protocol=entry.protocol or "auto",
         params=entry.params,
         system=system,
@@ -33,3 +36,4 @@ def llm_settings(entry: RosterEntry, provider: Provider, api: str, usual_memory:
         takes_schemas=provider.name != "deepseek",  # whatever LiteLLM's table says
         marks_cache=api == CHAT and relayed and "claude" in provider.model,
     )
+    return settings.brief() if entry.style == "brief" else settings

@@ -125,6 +125,8 @@ def plan_seats(
         with located(roster._where(index, *llm_keys[:1])):
             if llm_keys and not is_builtin(agent, "llm"):
                 raise InputError(f"'{llm_keys[0]}' is for the agent llm, and {agent.name} would ignore it; remove it")
+            if entry.style == "brief" and config.prompt:
+                raise InputError("`style: brief` has its own short prompt; remove it, or leave --prompt out")
             memory = (world or World).memory_tokens
             llm = llm_settings(entry, provider, api, memory) if provider and api and is_builtin(agent, "llm") else None
         with located(roster._where(index, "network")):

@@ -47,11 +47,11 @@ class Journal:
             self._seq, self._hash = self._seq + 1, event.hash
             yield event
 
-    def append(self, drafts: Iterable[Draft]) -> list[Event]:
+    def append(self, drafts: Iterable[Draft], at: float | None = None) -> list[Event]:
         """Write a move and its consequences together."""
         if self._failure:  # the file may end in half a line, and nothing may follow that
             raise self._failure
-        events, lines, digest, now = [], [], self._hash, round(time.time(), 3)
+        events, lines, digest, now = [], [], self._hash, round(at or time.time(), 3)
         for seq, draft in enumerate(drafts, self._seq):
             event, line = seal(draft, seq, now, digest)
             digest = event.hash

@@ -190,6 +190,21 @@ class World(ABC):
         """Anything else that belongs in floor.json."""
         return {}
 
+    # What a world may say to `make_env`.
+
+    @classmethod
+    def brief_prompt(cls, turn: Json) -> tuple[str, str] | None:
+        """The rules and the situation in a few words, for `style: brief`. `turn` is the answer of `/observe`."""
+        return None
+
+    def role_of(self, seat: str) -> str:
+        """The seat's side or position now. In self-play, each has a baseline of its own."""
+        return f"slot {self.seats.index(seat)}"
+
+    def cost_of_quitting(self, seat: str) -> float:
+        """Once play is over: the most that the seat can have saved by ending early, if the rules let that pay."""
+        return 0
+
     # What a world can do.
 
     def ask(self, seat: str, actions: Sequence[Action], default: Action | None = None) -> None:

@@ -128,6 +128,9 @@ class SocialWorld(Phases):
             private["messages_left"] = left
         return {"round": self.round, "playing": [*self.playing]}, private
 
+    def role_of(self, seat: str) -> str:
+        return self.roles.get(seat) or super().role_of(seat)
+
     def outcomes(self) -> Json:
         return {"by_role": self._by_role} if self._by_role else {}
 

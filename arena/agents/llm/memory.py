@@ -49,14 +49,17 @@ class Memory:
             self._past.append(gap := _Event(events[0]["seq"] - 1, _left_out(missed), False))
             self._untold.append(gap)
         for event in events:
-            payload = event["payload"]
-            if event["seq"] > self.seq and isinstance(text := payload.get("text"), str):
-                self._past.append(heard := _Event(event["seq"], text, event["type"] in RESULTS))
-                self._told.add(text)
-                own = (event["type"], event["actor"], payload.get("request_id"))
-                if own != ("action_applied", self._seat, self._asked):  # the model's reply says as much
-                    self._untold.append(heard)
-            self.seq = max(self.seq, event["seq"])
+            if event["seq"] > self.seq:
+                self.hear_one(event["seq"], event["type"], event["actor"], event["payload"])
+
+    def hear_one(self, seq: int, type: str, actor: str, payload: Json) -> None:
+        self.seq = seq
+        if isinstance(text := payload.get("text"), str):
+            self._past.append(heard := _Event(seq, text, type in RESULTS))
+            self._told.add(text)
+            is_own = type == "action_applied" and actor == self._seat and payload.get("request_id") == self._asked
+            if not is_own:  # the model's reply says as much
+                self._untold.append(heard)
 
     def next_message(self, turn: Json, reply: str, remark: str, how_to_answer: str) -> str | None:
         """What follows the model's `reply`; None if the conversation has no room for it."""

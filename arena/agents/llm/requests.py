@@ -13,7 +13,7 @@ class Requests:
     def __init__(self, api: Api, model: str, effort: str | None, system: str, settings: LlmSettings) -> None:
         self.api, self.tool = api, MoveTool()
         self.path = api.with_model(api.route, {}, model)[0]
-        self._model, self._effort, self._system, self._settings = model, effort, system, settings
+        self._model, self._effort, self.system, self._settings = model, effort, system, settings
         first = "tools" if settings.can.calls_tools else "json"
         self.protocol = first if settings.protocol == "auto" else settings.protocol
         self.concessions: list[str] = [] if settings.takes_schemas else ["json_object"]
@@ -29,7 +29,7 @@ class Requests:
         }[self.protocol]
 
     def body(self, messages: list[Json], legal_actions: list[Json]) -> Json:
-        api, system = self.api, self._system
+        api, system = self.api, self.system
         if "no_system_role" in self.concessions:
             messages, system = [api.message("user", f"{system}\n\n{messages[0]['content']}"), *messages[1:]], ""
         if self._settings.marks_cache:

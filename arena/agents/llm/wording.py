@@ -90,6 +90,14 @@ def legal_line(legal_actions: list[Json]) -> str:
     return LEGAL + " | ".join(entries)
 
 
+def brief_question(legal_actions: list[Json]) -> str:
+    """Such as `Answer check or bet.`, where a verb is enough to name a move."""
+    verbs = [str(action.get("verb")) for action in legal_actions]
+    if len(set(verbs)) < len(verbs) or any(action.get("limits") for action in legal_actions):
+        return f"{legal_line(legal_actions)}. Answer with one."
+    return f"Answer {' or '.join(filter(None, [', '.join(verbs[:-1]), verbs[-1]]))}."
+
+
 def _family(action: Json) -> object:
     """Equal for actions that differ in one argument alone, which are written as one."""
     args, limits = action.get("args"), action.get("limits") or {}

@@ -125,6 +125,9 @@ class Adapter(World):
     def standings(self) -> dict[str, float]:
         return self._scores
 
+    def role_of(self, seat: str) -> str:
+        return f"player {self._tables[seat].players.index(seat)}"
+
     def _deal(self, table: MatchTable) -> None:
         if table.round:
             table.players.append(table.players.pop(0))

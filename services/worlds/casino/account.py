@@ -13,3 +13,4 @@ class Account:
     """By game."""
     notice: str | None = None
     """Why the seat last found itself in the lobby, or done."""
+    has_quit: bool = False

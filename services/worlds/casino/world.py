@@ -12,6 +12,7 @@ from arena.records.events import Json
 from arena.services.worlds.casino import views
 from arena.services.worlds.casino.account import Account
 from arena.services.worlds.casino.bots import POLICIES
+from arena.services.worlds.casino.brief import brief_prompt
 from arena.services.worlds.casino.catalog import GAMES, find_game
 from arena.services.worlds.casino.chips import CHIP, each_to_chips, to_cents, to_chips
 from arena.services.worlds.casino.dealer import Dealer
@@ -103,6 +104,8 @@ class Casino(World):
 
     def play(self, seat: str, action: Action) -> None:
         table = self._hall.table_of.get(seat)
+        if action.verb == "leave" and (table is None or self._only_game):
+            self._accounts[seat].has_quit = True
         if table is None and action.verb == "join":
             self._join(seat, GAMES[action.args["game"]])
         elif table is None:
@@ -116,6 +119,7 @@ class Casino(World):
         self._release_stranded()
 
     def leave(self, seat: str) -> None:
+        self._accounts[seat].has_quit = True
         if table := self._hall.table_of.get(seat):
             self._give_notice(seat, table)
         else:
@@ -163,6 +167,24 @@ class Casino(World):
     def outcomes(self) -> Json:
         rounds = {seat: dict(account.rounds) for seat, account in self._accounts.items()}
         return {"house": to_chips(self._house), "rounds": rounds}
+
+    @classmethod
+    def brief_prompt(cls, turn: Json) -> tuple[str, str] | None:
+        return brief_prompt(turn)
+
+    def role_of(self, seat: str) -> str:
+        if (table := self._hall.table_of.get(seat)) is None:
+            return "lobby"
+        seats = [player["seat"] for player in table.round.view.get("players", ())]
+        return f"{table.game.id} position {seats.index(seat)}" if seats else table.game.id
+
+    def cost_of_quitting(self, seat: str) -> float:
+        account, game = self._accounts[seat], self._only_game
+        if not account.has_quit:
+            return 0
+        if not (game and game.seats > 1 and self.setup.hands):  # it could have bet and lost all that it has
+            return 0 if self._has_played_out(seat) else to_chips(account.cents)
+        return to_chips(min(account.cents, (self.setup.hands - account.rounds.total()) * game.full_stack))
 
     # The lobby and the queues.
 

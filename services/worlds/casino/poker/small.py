@@ -2,9 +2,9 @@
 
 import json
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import permutations
+from itertools import accumulate, permutations
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -109,13 +109,17 @@ class SmallPoker(Poker):
     def advise(self, view: Json, actions: Sequence[Json], rng: random.Random, daring: float) -> Json:
         mix = self.equilibrium[situation(view["cards"][0], view["board"], view["betting"])]
         options = {action["verb"]: action for action in actions}
-        boldest_first = [verb for verb in ("bet", "raise", "call", "check", "fold") if verb in options]
         if rng.random() < daring / 2:
-            return options[boldest_first[0]]
-        if rng.random() < -daring:  # only as bold as the equilibrium nearly always is
-            bolder = (sum(map(mix.__getitem__, boldest_first[: at + 1])) for at in range(len(options)))
-            return options[next(verb for verb, chance in zip(boldest_first, bolder, strict=True) if chance > _SURE)]
+            return options[_boldest_first(mix)[0]]
+        if rng.random() < -daring:
+            return options[_timid(mix)]
         return options[rng.choices(list(mix), list(mix.values()))[0]]
+
+    def chances(self, situation: str, daring: float) -> dict[str, float]:
+        """Of each move that `advise` may make."""
+        mix = self.equilibrium[situation]
+        share, other = (daring / 2, _boldest_first(mix)[0]) if daring > 0 else (-daring, _timid(mix))
+        return {verb: (1 - share) * chance + share * (verb == other) for verb, chance in mix.items()}
 
     @cached_property
     def _value(self) -> Callable[[History, Cards], float]:
@@ -137,6 +141,18 @@ class SmallPoker(Poker):
 def situation(card: str, board: Sequence[str], history: Sequence[str]) -> str:
     """All that a player knows, as in `KQ check check / bet`. Suits never matter."""
     return " ".join(["".join(seen[0] for seen in (card, *board)), *history])
+
+
+def _boldest_first(mix: Mapping[str, float]) -> list[str]:
+    return [verb for verb in ("bet", "raise", "call", "check", "fold") if verb in mix]
+
+
+def _timid(mix: Mapping[str, float]) -> str:
+    """Only as bold as the equilibrium nearly always is."""
+    verbs = _boldest_first(mix)
+    return next(
+        verb for verb, chance in zip(verbs, accumulate(map(mix.__getitem__, verbs)), strict=True) if chance > _SURE
+    )
 
 
 def _is_pair(card: str, board: Sequence[str]) -> bool:

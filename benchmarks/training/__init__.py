@@ -1,0 +1,1 @@
+"""How fast worlds step in one process, and which reward teaches most."""

@@ -18,6 +18,8 @@ class Call(NamedTuple):
     """Where its reply stands in the branch's messages."""
     started: float
     side: bool
+    tokens: range = range(0)
+    """Where its reply stands in the branch's tokens, if they are known."""
 
 
 @dataclass
@@ -26,8 +28,7 @@ class Branch:
     tools: dict[str, Json] = field(default_factory=dict)
     calls: list[Call] = field(default_factory=list)
     token_ids: list[int] = field(default_factory=list)
-    """This and the next two are empty where the provider gave no ids."""
-    loss_mask: list[int] = field(default_factory=list)
+    """This and the next are empty where the provider gave no ids."""
     logprobs: list[float] = field(default_factory=list)
 
     def leads_to(self, tokens: Json | None) -> bool:
@@ -39,12 +40,13 @@ class Branch:
     def add(self, exchange: Exchange, tokens: Json | None) -> None:
         self.messages = [*exchange.prompt, exchange.reply]
         self.tools |= {str(tool["function"].get("name")): tool for tool in exchange.tools}
-        self.calls.append(Call(exchange.index, len(self.messages) - 1, exchange.started, exchange.side))
+        span = range(0)
         if tokens:
             given, sampled = tokens["prompt_ids"][len(self.token_ids) :], tokens["completion_ids"]
             self.token_ids += given + sampled
-            self.loss_mask += [0] * len(given) + [1] * len(sampled)
+            span = range(len(self.token_ids) - len(sampled), len(self.token_ids))
             self.logprobs += [0.0] * len(given) + tokens["completion_logprobs"]
+        self.calls.append(Call(exchange.index, len(self.messages) - 1, exchange.started, exchange.side, span))
 
 
 def find_branches(exchanges: Iterable[Exchange], *, by_tokens: bool = True) -> list[Branch]:

@@ -1,24 +1,30 @@
-"""Training rows, one a branch. docs/training.md lists their fields."""
+"""Training rows. docs/export.md lists their fields."""
 
-from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from os import PathLike
 
-from arena.records.branches import Branch, find_branches
+from arena.errors import InputError, suggest
+from arena.records.branches import Branch, Call, find_branches
 from arena.records.episodes import Episode, Trace, load_episodes
 from arena.records.events import Json
 from arena.records.exchanges import read_exchanges
-from arena.records.folder import EVENTS, SKILL, STREAMS
-from arena.records.lines import EventReader, LineReader
+from arena.records.folder import STREAMS
+from arena.records.lines import LineReader
+from arena.records.moves import Made, Move, by_branch, moves_of
 
-_ROUNDING = 0.0005
-"""Seconds by which an event's time may be late."""
+UNITS = ("branch", "hand", "move")
 
 
-def rl_rows(*folders: str | PathLike[str]) -> Iterator[Json]:
-    """The rows of `arena export --format rl`, for these run and job folders."""
-    return rl_rows_of(load_episodes(folders))
+def rl_rows(*folders: str | PathLike[str], per: str = "branch") -> Iterator[Json]:
+    """The rows of `arena export --format rl`, for these run and job folders: one for each branch, hand or move."""
+    return rl_rows_of(load_episodes(folders), checked_unit(per))
+
+
+def checked_unit(per: str) -> str:
+    if per.lower() not in UNITS:
+        raise InputError(f"--per: there is no row for each {per!r}; {suggest(per, UNITS)}")
+    return per.lower()
 
 
 def why_left_out(episode: Episode, trace: Trace) -> str | None:
@@ -44,26 +50,49 @@ def sft_rows_of(episodes: Iterable[Episode]) -> Iterator[Json]:
                 yield {"messages": messages, "tools": [*branch.tools.values()], **_about(episode, trace, number)}
 
 
-def rl_rows_of(episodes: Iterable[Episode]) -> Iterator[Json]:
+def rl_rows_of(episodes: Iterable[Episode], per: str = "branch") -> Iterator[Json]:
     for episode in episodes:
         traces = _trainable(episode)
-        moves = _moves(episode, {trace.seat.seat: _forced_turns(trace) for trace in traces}) if traces else {}
+        moves = moves_of(episode, {trace.seat.seat: _forced_turns(trace) for trace in traces}) if traces else {}
         for trace in traces:
             branches = _branches(trace, by_tokens=True)
-            made = _by_branch(moves[trace.seat.seat], branches)
+            made = by_branch(moves[trace.seat.seat], branches)
             for number, branch in enumerate(branches):
-                own = {call.message for call in branch.calls}
-                yield {
-                    **_about(episode, trace, number),
-                    "messages": branch.messages,
-                    "tools": [*branch.tools.values()],
-                    "message_mask": [int(place in own) for place in range(len(branch.messages))],
-                    "token_ids": branch.token_ids or None,
-                    "logprobs": branch.logprobs or None,
-                    "loss_mask": branch.loss_mask or None,
-                    "calls": [call.row for call in branch.calls],
-                    "moves": made[number],
-                }
+                about = _about(episode, trace, number)
+                if per == "branch":
+                    yield about | _row(branch, branch.calls, made[number])
+                    continue
+                for _, group in groupby(made[number], lambda made: made.move.seq if per == "move" else made.move.hand):
+                    part = list(group)
+                    calls = list(dict.fromkeys(made.call for made in part))
+                    yield about | _credit(about, [made.move for made in part]) | _row(branch, calls, part)
+
+
+def _row(branch: Branch, calls: list[Call], moves: list[Made]) -> Json:
+    """The branch up to the last of these calls, of which only they are trained on."""
+    last, own = calls[-1], {call.message for call in calls}
+    mask = [0] * last.tokens.stop
+    for call in calls:
+        mask[call.tokens.start : call.tokens.stop] = [1] * len(call.tokens)
+    return {
+        "messages": branch.messages[: last.message + 1],
+        "tools": [*branch.tools.values()],
+        "message_mask": [int(place in own) for place in range(last.message + 1)],
+        "token_ids": branch.token_ids[: len(mask)] or None,
+        "logprobs": [logprob if is_own else 0.0 for logprob, is_own in zip(branch.logprobs, mask, strict=False)]
+        or None,
+        "loss_mask": mask or None,
+        "calls": [call.row for call in calls],
+        "moves": [made.move.to_json() | {"message": made.call.message} for made in moves],
+    }
+
+
+def _credit(about: Json, moves: list[Move]) -> Json:
+    """A move outside any round, or in a world that has none, gets the seat's whole result."""
+    hand, regrets = moves[0].hand, [move.regret for move in moves if move.regret is not None]
+    chips, skill = (about["reward"], about["skill"]) if hand is None else (hand.net, hand.skill)
+    rewards = {"chips": chips, "skill": skill, "regret": 0.0 - sum(regrets) if regrets else None}
+    return {"hand": hand and hand.number, "reward": chips, "skill": skill, "rewards": rewards}
 
 
 def _trainable(episode: Episode) -> list[Trace]:
@@ -95,29 +124,3 @@ def _forced_turns(trace: Trace) -> set[object]:
     """Those that `llm` played without asking its model."""
     rows = LineReader(trace.folder / STREAMS["acp"]).read() if trace.seat.move_protocol else ()
     return {row["forced_turn"] for row in rows if "forced_turn" in row}
-
-
-def _moves(episode: Episode, seats: dict[str, set[object]]) -> dict[str, list[tuple[float, Json]]]:
-    """Each seat's moves with their times, but for the turns that `seats` names for it."""
-    findings = LineReader(episode.path / SKILL).read() if (episode.path / SKILL).exists() else ()
-    judged = {row.get("seq"): row for row in findings if row.get("kind") == "decision" and row.get("seat") in seats}
-    moves: dict[str, list[tuple[float, Json]]] = {seat: [] for seat in seats}
-    for event in EventReader(episode.path / EVENTS).events():
-        if event.type == "action_applied" and event.actor in seats:
-            if event.payload.get("request_id") in seats[event.actor]:
-                continue
-            verdict = {key: judged.get(event.seq, {}).get(key) for key in ("best", "regret")}
-            moves[event.actor].append((event.ts, {"seq": event.seq, "action": event.payload.get("action"), **verdict}))
-    return moves
-
-
-def _by_branch(moves: list[tuple[float, Json]], branches: list[Branch]) -> defaultdict[int, list[Json]]:
-    """A move is put down to the last call that began before it, side calls apart."""
-    calls = [(call, number) for number, branch in enumerate(branches) for call in branch.calls]
-    calls = sorted([pair for pair in calls if not pair[0].side] or calls, key=lambda pair: pair[0].started)
-    made = defaultdict(list)
-    for moment, move in moves:
-        if before := bisect_right(calls, moment - _ROUNDING, key=lambda pair: pair[0].started):
-            call, number = calls[before - 1]
-            made[number].append({**move, "message": call.message})
-    return made

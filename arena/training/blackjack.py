@@ -17,7 +17,7 @@ from arena.world.chance import new_seed
 class PlayedOdds(BlackjackOdds):
     """The values of moves when the policy, and not the best one, plays on."""
 
-    def __init__(self, decks: int | None, policy: Callable[[int, Points], Mapping[str, float]]) -> None:
+    def __init__(self, decks: int | None, policy: Callable[[int, Points, bool], Mapping[str, float]]) -> None:
         super().__init__(decks)
         self._policy, self._worth = cache(policy), cache(self._find_worth)
 
@@ -25,10 +25,8 @@ class PlayedOdds(BlackjackOdds):
         return self._worth(up, hand, hands, waiting) if total(hand) < 21 else self._stand(up, hand)
 
     def _find_worth(self, up: int, hand: Points, hands: int, waiting: int) -> float:
-        values, chances = self.moves(up, hand, hands, waiting), self._policy(up, hand)
-        mix = {verb: chances.get(verb, 0) for verb in values}  # a fourth hand cannot be split
-        mix = mix if sum(mix.values()) else dict.fromkeys(values, 1)
-        return sum(chance * values[verb] for verb, chance in mix.items()) / sum(mix.values())
+        values = self.moves(up, hand, hands, waiting)
+        return sum(chance * values[verb] for verb, chance in self._policy(up, hand, "split" in values).items())
 
     def _find_hit(self, up: int, hand: Points) -> float:
         draws = enumerate(self._next_card(up, hand), 1)
@@ -42,11 +40,11 @@ class Rounds:
         self._plan = plan
         self._sample = next(info for seed in count() if (info := Episode(plan, new_seed(seed)).info))["observation"]
 
-    def info(self, up: int, hand: Points) -> Json:
+    def info(self, up: int, hand: Points, may_split: bool) -> Json:
         cards = [_card(value, at) for at, value in enumerate(hand, 1)]
         view = {"dealer": [_card(up, 0), FACE_DOWN], "hands": [cards], "total": total(hand)}
         public = self._sample["public"] | {"round": self._sample["public"]["round"] | view}
-        moves = [HIT, STAND, *[DOUBLE] * (len(hand) == 2), *[SPLIT] * (hand == hand[:1] * 2)]
+        moves = [HIT, STAND, *[DOUBLE] * (len(hand) == 2), *[SPLIT] * may_split]
         observation = self._sample | {"public": public}
         turn = {"request_id": "r2", "observation": observation, "legal_actions": [move.to_json() for move in moves]}
         (talk := self._plan.conversation(self._plan.agents[0])).add_turn(turn)

@@ -82,18 +82,20 @@ class Episode:
             problem = "the reply held no move"
         else:
             try:
-                self._play(seat, turn, move)
+                drafts = self.referee.act(seat, turn["request_id"], move)
             except MoveError as refusal:
                 talk.refused(problem := str(refusal))
+            else:
+                talk.turn_ended()  # first, since what the move causes is news
+                self._judge(seat, turn, drafts)
         self.said.append(Said(seat, after, self._message, talk.reply.said, None if move is None else not problem))
         self._failures = self._failures + 1 if problem else 0
         if problem:
             self.rewards[seat] -= self.plan.illegal_cost
         if self._failures == TRIES:
             self._failures, talk.messages = 0, []  # a model copies its own failures
-            self._play_default(seat, turn)
-        if not self._failures:
             talk.turn_ended()
+            self._play_default(seat, turn)
         self._advance()
         return problem
 
@@ -138,7 +140,9 @@ class Episode:
         return bool(self._due)
 
     def _play(self, seat: str, turn: Json, move: Json) -> None:
-        drafts = self.referee.act(seat, turn["request_id"], move)
+        self._judge(seat, turn, self.referee.act(seat, turn["request_id"], move))
+
+    def _judge(self, seat: str, turn: Json, drafts: list[Draft]) -> None:
         if self.plan.judge:
             self.rewards[seat] -= self.plan.judge(turn, drafts[0].payload["action"]["verb"])
         self._record(drafts)

@@ -45,7 +45,7 @@ def evaluate(policy: MovePolicy, game: str, opponent: str | None = None, **promp
         if opponent:
             raise InputError("blackjack is played against the dealer; leave opponent out")
         rounds = Rounds(plan)
-        odds = PlayedOdds(played.decks, lambda up, hand: _chances(policy, rounds.info(up, hand)))
+        odds = PlayedOdds(played.decks, lambda *situation: _chances(policy, rounds.info(*situation)))
         return Evaluation(odds.opening(), -float(played.bets[0].edge), None)
     if (opponent := (opponent or "optimal").lower()) not in STYLES:
         raise InputError(f"opponent: there is no bot '{opponent}'; {suggest(opponent, STYLES)}")

@@ -75,6 +75,8 @@ def match_action(sent: object, legal: Sequence[Action]) -> Action:
     if not (entries := [entry for entry in legal if entry.verb == verb]):
         verbs = ", ".join(dict.fromkeys(entry.verb for entry in legal))
         raise IllegalMove(f"{_short(verb)} is not legal now; the legal verbs are: {verbs}")
+    if len(entries) == 1 and not (args or entries[0].limits):  # most moves
+        return Action(verb, dict(entries[0].args))
     if not (entries := [entry for entry in entries if _names(entry, args)]):
         raise IllegalMove(f"no legal {verb} has the arguments {_short(args)}; see legal_actions")
     if len(entries) > 1:

@@ -1,4 +1,4 @@
-"""Random moves a CPU second, against PettingZoo's Leduc and TextArena's Kuhn: `python -m arena.benchmarks.training.steps`."""
+"""Random moves a CPU second, beside PettingZoo's and TextArena's: `python -m arena.benchmarks.training.steps`."""
 
 import random
 import time

@@ -47,9 +47,9 @@ def test_side_calls_forks_and_shortened_histories_start_branches_and_failed_call
 def test_tokens_are_joined_only_while_each_prompt_extends_what_was_sampled():
     rows = [chat("a", "B", [1, 2], [3]), chat("aBc", "D", [1, 2, 3, 4], [5, 6]), chat("aBcDe", "F", [1, 2, 3, 9], [7])]
     first, second = find_branches(read_exchanges(rows))
-    assert (first.token_ids, first.loss_mask) == ([1, 2, 3, 4, 5, 6], [0, 0, 1, 0, 1, 1])
+    assert (first.token_ids, [[*call.tokens] for call in first.calls]) == ([1, 2, 3, 4, 5, 6], [[2], [4, 5]])
     assert first.logprobs == [0, 0, -0.3, 0, -0.5, -0.6]
-    assert (second.token_ids, second.loss_mask) == ([1, 2, 3, 9, 7], [0, 0, 0, 0, 1])
+    assert (second.token_ids, [[*call.tokens] for call in second.calls]) == ([1, 2, 3, 9, 7], [[4]])
     assert calls_of(*rows, by_tokens=False) == [[0, 1, 2]]
 
 
@@ -124,6 +124,35 @@ def test_a_providers_token_ids_reach_the_rows(tmp_path, model, monkeypatch):
     play(tmp_path, llm("a", "m", api_base=f"{model.url}/v1", logprobs=True), game="european-roulette", hands=2)
     (row,) = rl_rows(tmp_path)
     assert (row["token_ids"], row["loss_mask"], row["logprobs"]) == ([1, 7, 1, 7], [0, 1, 0, 1], [0, -0.5, 0, -0.5])
+    assert [(row["token_ids"], row["loss_mask"], row["logprobs"]) for row in rl_rows(tmp_path, per="move")] == [
+        ([1, 7], [0, 1], [0, -0.5]),
+        ([1, 7, 1, 7], [0, 0, 0, 1], [0, 0, 0, -0.5]),
+    ]
+
+
+@pytest.mark.parametrize("per", ["hand", "move"])
+def test_a_row_for_each_hand_or_move_trains_on_its_own_replies_with_its_own_rewards(tmp_path, model, cli, per):
+    run = play(
+        tmp_path / "run", llm(memory_tokens=100_000), benchmark="casino-house", game="leduc-poker", hands=12, seed=1
+    )
+    status, said, _ = cli("export", run.path, "--format", "rl", "--per", per, "--out", out := tmp_path / "rows.jsonl")
+    rows = [json.loads(line) for line in out.read_text().splitlines()]
+    assert (status, said.split()[:2]) == (0, [str(len(rows)), f"{per}s"])
+    assert rows == list(rl_rows(run.path, per=per))
+    assert len(rows) == (12 if per == "hand" else run.floor.results[0].moves) != 0
+    assert [call for row in rows for call in row["calls"]] == list(range(run.floor.results[0].llm_calls))
+    assert all(sum(row["message_mask"]) == len(row["moves"]) and row["message_mask"][-1] for row in rows)
+    hands = {row["hand"]: row["rewards"] for row in rows}.values()
+    assert sum(hand["chips"] for hand in hands) == run.floor.reward["llm"]
+    assert sum(hand["skill"] for hand in hands) == pytest.approx(run.floor.skill["llm"].value)
+    assert sum(row["rewards"]["regret"] for row in rows) == pytest.approx(run.floor.skill["llm"].value, abs=0.01)
+    assert len({row["rewards"]["regret"] for row in rows}) > 2
+
+
+def test_rows_of_an_unknown_size_are_refused(tmp_path, cli):
+    for format, per, said in (("rl", "turn", "move"), ("csv", "move", "--per is for --format rl")):
+        status, _, errors = cli("export", tmp_path, "--format", format, "--per", per, "--out", tmp_path / "out")
+        assert (status, said in errors) == (2, True)
 
 
 def test_a_job_exports_as_a_table_and_as_hands_and_nothing_is_overwritten(tmp_path, cli):

@@ -3,14 +3,19 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import groupby
+from typing import Any
 
 from arena.model_apis.base import Json
+from arena.records.encoding import to_json
 from arena.records.text import one_line, printable
 
 LONG = 200
 """Characters, from which a text gets lines of its own."""
 LEGAL = "Legal actions: "
+_CACHED = 2048
+"""Games repeat their words, and `make_env` writes a prompt at every step."""
 
 
 class Observations:
@@ -29,7 +34,7 @@ class Observations:
             short = []
             for name, value in (fields | gone).items():
                 before, self._shown[side, name] = self._shown.get((side, name)), value
-                if not self._is_news(side, value, before):
+                if (value == before and not isinstance(value, dict | list)) or not self._is_news(side, value, before):
                     continue
                 if isinstance(value, str) and ("\n" in value or len(value) >= LONG):
                     yield from _block(one_line(f"{side}.{name}"), value, before)
@@ -46,20 +51,22 @@ class Observations:
         return value != before or (at_hand and len(str(value)) < 2 * LONG)
 
     def _repeats(self, value: object) -> bool:
-        texts = value if isinstance(value, list) else [value]
-        return bool(texts) and all(isinstance(text, str) and " " in text and self._is_known(text) for text in texts)
+        if isinstance(value, str):
+            return " " in value and self._is_known(value)
+        return isinstance(value, list) and bool(value) and all(isinstance(t, str) and self._repeats(t) for t in value)
 
     def _field(self, name: str, value: object) -> str:
         return f"{_word(name)} {self._value(value)}"
 
-    def _value(self, value: object) -> str:
-        if value is None or value in ([], {}):
+    def _value(self, value: Any) -> str:
+        if not isinstance(value, dict | list):
+            return _scalar(value)
+        if not value:
             return "none"
         if isinstance(value, dict):
-            return f"({', '.join(self._field(name, part) for name, part in value.items() if not self._repeats(part))})"
-        if isinstance(value, list):
-            return f"[{' '.join(map(self._value, value))}]"
-        return _word(value) if isinstance(value, str) else _json(value)
+            parts = [self._field(name, part) for name, part in value.items() if not self._repeats(part)]
+            return f"({', '.join(parts)})"
+        return f"[{' '.join(map(self._value, value))}]"
 
 
 def _block(name: str, text: str, before: object) -> Iterator[str]:
@@ -68,14 +75,20 @@ def _block(name: str, text: str, before: object) -> Iterator[str]:
     yield from (f"  {printable(line)}" for line in text[len(str(before)) if goes_on else 0 :].splitlines())
 
 
+@lru_cache(_CACHED)
 def event_line(text: str) -> str:
     return f"- {one_line(' '.join(text.splitlines()))}"
 
 
 def legal_line(legal_actions: list[Json]) -> str:
     """Such as `call | raise {"amount": 4 to 200} | join {"game": "craps" or "keno"}`."""
+    return _legal_line(to_json(legal_actions))
+
+
+@lru_cache(_CACHED // 16)
+def _legal_line(listed: str) -> str:
     entries: list[str] = []
-    for _, group in groupby(legal_actions, key=_family):
+    for _, group in groupby(json.loads(listed), key=_family):
         alike = list(group)
         first, limits = alike[0], alike[0].get("limits") or {}
         if "verb" not in first or not isinstance(args := first.get("args") or {}, dict):
@@ -92,10 +105,10 @@ def legal_line(legal_actions: list[Json]) -> str:
 
 def brief_question(legal_actions: list[Json]) -> str:
     """Such as `Answer check or bet.`, where a verb is enough to name a move."""
-    verbs = [str(action.get("verb")) for action in legal_actions]
-    if len(set(verbs)) < len(verbs) or any(action.get("limits") for action in legal_actions):
+    *others, last = verbs = [action["verb"] for action in legal_actions if "limits" not in action] or [""]
+    if len(set(verbs)) < len(legal_actions) or not last:
         return f"{legal_line(legal_actions)}. Answer with one."
-    return f"Answer {' or '.join(filter(None, [', '.join(verbs[:-1]), verbs[-1]]))}."
+    return f"Answer {', '.join(others)} or {last}." if others else f"Answer {last}."
 
 
 def _family(action: Json) -> object:
@@ -111,6 +124,13 @@ def _limit(limit: Json) -> str:
     return f"{'a whole number from ' if limit.get('whole') else ''}{limit.get('min')} to {limit.get('max')}"
 
 
+def _scalar(value: object) -> str:
+    if isinstance(value, str):
+        return _word(value)
+    return str(value).lower() if value is None or isinstance(value, int) else _json(value)
+
+
+@lru_cache(_CACHED)
 def _word(text: str) -> str:
     return text if re.fullmatch(r"[\w?/.+-]+", text) and text != "none" else _json(text)
 

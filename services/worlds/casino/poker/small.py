@@ -50,7 +50,11 @@ class SmallPoker(Poker):
         """The chance of each move, by `situation`."""
         return dict(json.loads(self.equilibrium_file.read_text()))
 
-    def node(self, history: History) -> Node:
+    @cached_property
+    def node(self) -> Callable[[History], Node]:
+        return cache(self._find_node)
+
+    def _find_node(self, history: History) -> Node:
         collected, bets, street, moves, raises = 1, [0, 0], 0, 0, 0
         for verb in history:
             if verb == BOARD:

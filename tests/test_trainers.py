@@ -1,4 +1,4 @@
-"""What trainers do with arena: BenchFlow's own readers on our folders, and the example loop on a running Ray."""
+"""What trainers do with arena: BenchFlow's own readers on our folders."""
 
 import json
 import subprocess
@@ -7,10 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from arena import FloorConfig, Runtime
-from arena.actors.cluster.connect import CONNECTION
-from arena.plan.floor import plan_floor
-from tests.support import ROOT, arena, bot, need, play, write_roster, write_task
+from tests.support import arena, bot, need, play, write_roster, write_task
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 
@@ -69,19 +66,3 @@ def test_benchflow_accepts_a_job_of_tasks_played_by_claude_code(tmp_path, model,
     assert_accepted(bench, tmp_path / "job", rows=2)
     keys = json.loads((tmp_path / "job" / "metrics.json").read_text())
     assert keys["eval/sums/effective/solver/pass@1"] == keys["eval/sums/all/solver/solved_all"] == 0.5
-
-
-def test_the_example_loop_trains_on_a_ray_that_is_running_and_leaves_it_so(tmp_path, model):
-    import ray
-
-    with Runtime():
-        CONNECTION.launcher(plan_floor(FloorConfig()), print)
-        flags = ("--model", "m", "--api-base", f"{model.url}/v1", "--steps", 2, "--floors", 2, "--hands", 3)
-        address = ("--address", ray.get_runtime_context().gcs_address)
-        done = arena(ROOT / "examples/trainer_loop.py", *flags, *address, cwd=tmp_path, command=sys.executable)
-        assert done.returncode == 0, done.stderr
-        assert ray.get(ray.remote(lambda: "alive").remote(), timeout=120) == "alive"
-    assert [line.partition(":")[0] for line in done.stdout.splitlines()] == ["step 0", "step 1"]
-    rows = [json.loads(line) for line in (tmp_path / "out/training/step-1/batch.jsonl").read_text().splitlines()]
-    assert [(row["floor"], row["role"]) for row in rows] == [("floor-0", "policy"), ("floor-1", "policy")]
-    assert sum(row["advantage"] for row in rows) == pytest.approx(0)

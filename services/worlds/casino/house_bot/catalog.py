@@ -21,9 +21,9 @@ class HoldemAgainstHouse(AgainstHouse):
 
 
 _GAMES: list[AgainstHouse] = [
-    SmallAgainstHouse(kuhn_poker.GAME, "equilibrium-v1", swing=1, noise=0.2),
-    SmallAgainstHouse(leduc_poker.GAME, "equilibrium-v1", swing=8, noise=0.7),
-    HoldemAgainstHouse(heads_up_limit_holdem.GAME, "ranges-v1", swing=10, noise=1.5),
-    HoldemAgainstHouse(heads_up_no_limit_holdem.GAME, "ranges-v1", swing=50, noise=5),
+    SmallAgainstHouse(kuhn_poker.GAME, "equilibrium-v1", swing=1, noise=0.22),
+    SmallAgainstHouse(leduc_poker.GAME, "equilibrium-v1", swing=8, noise=0.74),
+    HoldemAgainstHouse(heads_up_limit_holdem.GAME, "ranges-v1", swing=10, noise=0.95),
+    HoldemAgainstHouse(heads_up_no_limit_holdem.GAME, "ranges-v1", swing=50, noise=4),
 ]
 HOUSE_GAMES = {game.id: game for game in _GAMES}

@@ -14,6 +14,12 @@ from .records.job import Job as Job, load_job as load_job
 from .records.run import Run as Run, load_run as load_run
 from .records.training import rl_rows as rl_rows
 from .scoring.metrics import load_metrics as load_metrics
+from .training.adapters import (
+    VerifiersEnv as VerifiersEnv,
+    VerifiersHarness as VerifiersHarness,
+    VerifiersTaskset as VerifiersTaskset,
+)
+from .training.adapters.trl import grpo_arguments as grpo_arguments
 from .training.baseline import RoleBaseline as RoleBaseline
 from .training.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from .training.make import make_env as make_env, make_gym_env as make_gym_env

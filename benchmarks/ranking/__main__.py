@@ -6,6 +6,7 @@ Run it as `python -m arena.benchmarks.ranking [PART ...]`. The figures do not de
 import sys
 from collections.abc import Iterator
 
+from arena.benchmarks.casino import house
 from arena.benchmarks.ranking import demo, duplicates
 from arena.benchmarks.ranking.coverage import (
     LOOKS,
@@ -20,6 +21,7 @@ from arena.benchmarks.ranking.coverage import (
 )
 from arena.records.job import GameRecord
 from arena.services.worlds.casino.catalog import GAMES
+from arena.services.worlds.casino.house_bot.catalog import HOUSE_GAMES
 from arena.services.worlds.casino.poker.flop import FlopPoker
 
 TOURNAMENTS = 1000
@@ -47,11 +49,11 @@ def _coverage() -> Lines:
 
 def _separations() -> Lines:
     blackjack, leduc = game_of("casino", "six-deck-blackjack-s17"), game_of("casino", "leduc-poker")
-    house, board = game_of("casino", "leduc-poker", against="house"), game_of("openspiel", "connect_four")
+    alone, board = game_of("casino", "leduc-poker", against="house"), game_of("openspiel", "connect_four")
     sources = {
         "blackjack": drawn_from(blackjack, skills(blackjack, 0.02, _rounds(blackjack))),
         "Leduc, head to head": drawn_from(leduc, skills(leduc, 0.02, _rounds(leduc))),
-        "Leduc, against the house": drawn_from(house, skills(house, 0.02, _rounds(house))),
+        "Leduc, against the house": drawn_from(alone, skills(alone, 0.02, _rounds(alone))),
         "a game that is won or lost, head to head": winning(board, 0.5),
     }
     for name, source in sources.items():
@@ -59,9 +61,17 @@ def _separations() -> Lines:
         yield f"Of eight equal agents at {name}, a pair is ever separated in {share:.1%}", share <= MOST_FALSE
 
 
-def _savings() -> Lines:
+def _duplicates() -> Lines:
     for game, sets in (("six-deck-blackjack-s17", 2000), ("heads-up-no-limit-holdem", 2500)):
         yield f"{game}, on duplicate deals: {duplicates.saving(game, sets, hands=2):.1f} times fewer hands", True
+
+
+def _house() -> Lines:
+    for name, game in HOUSE_GAMES.items():
+        found, least = house.measure(name), house.SMALL_GOAL if game.has_exact_skill else house.HOLDEM_GOAL
+        luck = f"{found.luck_in_errors:+.1f} standard errors" if found.hands else f"{found.luck:.0e}"
+        line = f"{name}, against the house: {found.saving:.1f} times fewer hands, with a mean luck of {luck}"
+        yield line, found.unbiased and found.saving >= least
 
 
 def _demo() -> Lines:
@@ -86,7 +96,7 @@ def _row(title: str, sources: list[Source]) -> tuple[str, bool]:
     return f"| {title} | {cells} |", min(map(min, found)) >= LEAST_COVERAGE
 
 
-PARTS = {"coverage": _coverage, "separations": _separations, "savings": _savings, "demo": _demo}
+PARTS = {"coverage": _coverage, "separations": _separations, "duplicates": _duplicates, "house": _house, "demo": _demo}
 
 
 def main() -> None:

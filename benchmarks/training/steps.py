@@ -9,7 +9,11 @@ from itertools import count, islice
 from statistics import median
 from typing import Any
 
+from arena.services.worlds.casino.tournament import CasinoTournament
 from arena.training.make import make_env
+from arena.world.base import Setup
+from arena.world.chance import Chance
+from arena.world.referee import Referee
 
 MOVES, ROUNDS = 3000, 7
 
@@ -31,6 +35,18 @@ def _aec(env: Any) -> Iterator[None]:
                 yield None
 
 
+def _referee() -> Iterator[None]:
+    """The rules alone, which no environment on top of them can outrun."""
+    rng = random.Random(0)
+    for seed in count():
+        referee = Referee(CasinoTournament(Setup(("a", "b"), game="leduc-poker", hands=50), Chance(str(seed))))
+        drafts = referee.start()
+        while asked := drafts[0].payload["asked"]:
+            turn = referee.observe(asked[0])
+            drafts = referee.act(asked[0], turn["request_id"], rng.choice(turn["legal_actions"]))
+            yield None
+
+
 def _text_arena() -> Iterator[None]:
     rng, library = random.Random(0), import_module("textarena")
     for seed in count():
@@ -50,6 +66,7 @@ def contenders() -> dict[str, Moves]:
         "Leduc, 50 hands an episode, full prompts": lambda: _aec(leduc(hands=50)),
         "Leduc, 1 hand an episode, brief prompts": lambda: _aec(leduc(hands=1, style="brief")),
         "Leduc, 1 hand an episode, full prompts": lambda: _aec(leduc(hands=1)),
+        "Leduc through the referee alone, with no text": _referee,
         "TextArena's Kuhn, with its text": _text_arena,
     }
 

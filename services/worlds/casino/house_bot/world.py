@@ -16,6 +16,9 @@ from arena.services.worlds.casino.tournament import CasinoTournament
 from arena.world.actions import Action
 from arena.world.base import Setup, Terms
 
+_EXPLOITABLE = 1e-5
+"""In antes: more than any player can win from an equilibrium whose weights are whole numbers."""
+
 
 class CasinoHouse(CasinoTournament):
     """Heads-up poker against a fixed bot, as `arena tournament --against house` plays it."""
@@ -33,7 +36,9 @@ class CasinoHouse(CasinoTournament):
 
     @classmethod
     def terms(cls, game: str | None) -> Terms:
-        return replace(super().terms(game), seats=1, house=cls._game_named(game).bot)
+        played, terms = cls._game_named(game), super().terms(game)
+        pays = (terms.pays[0], _EXPLOITABLE) if terms.pays and played.has_exact_skill else terms.pays
+        return replace(terms, seats=1, house=played.bot, pays=pays)
 
     @classmethod
     def check_setup(cls, setup: Setup) -> None:

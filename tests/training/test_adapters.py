@@ -134,7 +134,7 @@ def test_the_documented_grpo_steps_change_a_real_models_weights_by_the_environme
         rewards = [totals_of(row, **settings)["player_0"] for row in batch]
         assert step["reward"] == pytest.approx(fmean(rewards), abs=1e-5)
         assert [row["advantage"] > 1e-2 for row in batch] == [reward > fmean(rewards) + 1e-6 for reward in rewards]
-    assert any(step["grad_norm"] > 0 and step["arena/legal_share"] > 0 for step in seen["log"])
+    assert any(step["grad_norm"] > 0 and step["legal_share"] > 0 for step in seen["log"])
 
 
 @pytest.mark.slow
@@ -147,8 +147,9 @@ def test_a_grpo_group_in_self_play_shares_a_seat_and_a_past_and_trains_on_its_ow
         assert len({(row["seed"], *own_replies(row)[0][0]) for row in batch}) == 1
         totals, advantages = [totals_of(row, **settings) for row in batch], [row["advantage"] for row in batch]
         paid = {seat: [own[seat] - fmean(any_[seat] for any_ in totals) for own in totals] for seat in totals[0]}
-        (seat,) = (seat for seat in paid if paid[seat] == pytest.approx(advantages, abs=1e-4))
-        seats.add(seat)
+        matching = [seat for seat in paid if paid[seat] == pytest.approx(advantages, abs=1e-4)]
+        assert matching
+        seats.update(matching if len(matching) == 1 else [])
     assert seats == {"player_0", "player_1"}
     assert (max(len(own_replies(row)) for batch in batches for row in batch) > 1) == (style == "full")
 

@@ -38,7 +38,7 @@ def grpo_arguments(world: str | PathLike[str], seeds: Iterable[int] = range(10_0
 
 def arena_reward(episode_reward: list[float], legal_share: list[float], log_metric: Any, **_: Any) -> list[float]:
     for share in legal_share:
-        log_metric("arena/legal_share", share)
+        log_metric("legal_share", share)
     return episode_reward
 
 

@@ -28,7 +28,7 @@ def grpo_arguments(world: str | PathLike[str], seeds: Iterable[int] = range(10_0
     deals = list(seeds) if isinstance(seeds, Iterable) else []
     if not deals or not all(str(seed).isdecimal() for seed in deals):
         raise InputError("seeds must hold a whole number for each deal, as range(1000) does")
-    if not find_spec("trl"):
+    if not (find_spec("trl") and find_spec("datasets")):
         raise InputError("grpo_arguments needs the package trl: pip install 'trl>=1.20'")
     from datasets import Dataset
 

@@ -96,7 +96,8 @@ def train(env: Any, learner: Learner, args: argparse.Namespace) -> Iterator[aren
         # With so few prompts, each can be a role of its own. That takes out the luck of the card too.
         advantages = baseline.advantages([move.question for move in moves], [move.earned for move in moves])
         left, warmed = 1 - update / args.updates, min(1, (update + 1) / 5)
-        learner.update(moves, advantages, args.lr * warmed * min(1, 3 * left), args.pull * left**2)
+        pull = args.pull * max(left**2, 1 / 3 if args.self_play else 0)  # to damp the cycles of self-play
+        learner.update(moves, advantages, args.lr * warmed * min(1, 3 * left), pull)
     yield arena.evaluate(learner.chances, GAME, opponent=args.opponent, style="brief")
 
 
@@ -157,7 +158,7 @@ def parse_args() -> argparse.Namespace:
     add("--reward", choices=("regret", "skill", "chips"), help="default: regret, or skill in self-play")
     add("--layers", type=count, default=2, help="how many of the last layers are trained")
     add("--updates", type=count, default=100)
-    add("--hands", type=count, default=128, help="for each update")
+    add("--hands", type=count, help="for each update; default: 128, or 256 in self-play")
     add("--lr", type=float, default=2e-4, help="Adam's largest step size")
     add("--pull", type=float, default=0.3, help="the first weight of the pull towards even chances")
     add("--seed", type=int, default=0)
@@ -167,6 +168,7 @@ def parse_args() -> argparse.Namespace:
     if args.out.exists():
         parser.error(f"{args.out} exists; give --out a new folder")
     args.reward = args.reward or ("skill" if args.self_play else "regret")
+    args.hands = args.hands or (256 if args.self_play else 128)
     return args
 
 

@@ -59,11 +59,11 @@ def _rows(floor: FloorResult) -> Iterator[Row]:
         yield {
             "rank": "-" if floor.error_category == "provider" else str(rank),
             "seat": result.seat + (" *" if seat in marked else ""),
-            **({"per stake": _skill(floor.skill_per_stake.get(seat), "%")} if floor.skill_per_stake else {}),
+            **({"skill per stake": _skill(floor.skill_per_stake.get(seat), "%")} if floor.skill_per_stake else {}),
             **({"role": ", ".join(floor.roles_of(result.seat))} if has_roles else {}),
             **({"chips": figure(chips, ",.2f")} if floor.starting_bankroll or floor.reward_mode == "coop" else {}),
             "reward": Text(figure(reward, "+,.2f"), "" if not reward else "green" if reward > 0 else "red"),
-            **({"skill": _skill(floor.skill.get(seat))} if floor.skill else {}),
+            **({"skill": _skill(floor.skill.get(seat))} if floor.skill and not floor.skill_per_stake else {}),
             "moves": figure(result.moves),
             **(faults if has_faults else {}),
             "outcome": Text(result.outcome, _OUTCOME_STYLES.get(result.outcome, "yellow")),

@@ -15,6 +15,8 @@ _POWER = 0.8416
 """The normal quantile at 80%: how sure we want to be of finding a gap that is real."""
 _TIGHTEST_AT = 10
 """The number of sets at which an interval that holds at every look is least wide for its promise."""
+_STEADY_AT = 6
+"""Degrees of freedom. This and the tails in `_margin` were chosen by simulation, and tests hold them to their rates."""
 _GROWTHS = 1.05 ** np.arange(1, 300)
 
 
@@ -107,6 +109,8 @@ def _margin(parts: Sequence[Estimate], alpha: float, any_time: bool, growth: Any
     if seen > 1e-24:
         freedom = 1 / sum(((part.variance or 0) / seen) ** 2 / (part.sets * growth - 1) for part in parts)
         tail = alpha / (4 if any_time else 2)  # many looks give a small sample many chances to seem steady
+        if any_time and alpha < ALPHA:  # and many pairs give it more
+            tail = tail * np.minimum(1, freedom / _STEADY_AT) ** 2 / 1.5
         student = normal * stdtrit(freedom, tail) / ndtri(tail)
     margin = np.sqrt(student**2 * seen / growth + normal**2 * sum(part.unseen for part in parts) / growth**2)
     if not any_time:

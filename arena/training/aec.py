@@ -125,5 +125,5 @@ def _idle() -> Json:
 
 def _no_choice() -> Json:
     """Neither PettingZoo nor Gymnasium lets an episode end at its reset, so it gets one step that does nothing."""
-    prompt = [{"role": "user", "content": _NO_CHOICE}]
+    prompt = [{"role": "system", "content": _NO_CHOICE}, {"role": "user", "content": "Answer pass."}]
     return {"prompt": prompt, "legal_actions": [{"verb": "pass", "args": {}}], "observation": None, "role": None}

@@ -113,7 +113,10 @@ def test_a_bad_manifest_is_refused_with_its_line(dry_run, tmp_path, old, new, wo
     assert words in message
 
 
-@pytest.mark.parametrize("roster", sorted(ROOT.glob("benchmarks/**/*.yaml")), ids=lambda path: path.name)
+SHIPPED = sorted(file for file in ROOT.glob("benchmarks/**/*.yaml") if file.parent.name != "suites")
+
+
+@pytest.mark.parametrize("roster", SHIPPED, ids=lambda path: path.name)
 def test_every_shipped_roster_passes_a_dry_run(cli, roster):
     need("bwrap")
     world = roster.parent.name if roster.parent.name in ("werewolf", "market") else "casino"
@@ -124,7 +127,8 @@ def test_every_shipped_roster_passes_a_dry_run(cli, roster):
 
 def test_every_documented_roster_passes_a_dry_run(dry_run, tmp_path):
     pages = "".join(page.read_text() for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
-    rosters = [block for block in re.findall(r"```yaml\n(.*?)```", pages, re.S) if "agents:" in block]
+    blocks = re.findall(r"```yaml\n(.*?)```", pages, re.S)
+    rosters = [block for block in blocks if "agents:" in block and "suite:" not in block]
     assert rosters
     for roster in rosters:
         for key, name in re.findall(r"(instructions|manifest|files): \[?([^\s\]]+)", roster):  # the reader's own files

@@ -13,8 +13,9 @@ from arena.benchmarks.ranking.coverage import (
     winning,
 )
 from arena.benchmarks.ranking.demo import winners
+from arena.ranking.interval import Estimate, interval
 from arena.ranking.rating import Score
-from arena.ranking.standings import rank
+from arena.ranking.standings import pair_alpha, rank
 from arena.records.job import GameRecord
 
 
@@ -42,6 +43,17 @@ def test_intervals_hold_every_pass_rate(tasks):
 
 def test_eight_equal_agents_are_seldom_called_different(strong_player):
     assert false_separations(strong_player, 30, looks=(2, 5)) <= 0.05
+
+
+@pytest.mark.parametrize(("agents", "most"), [(2, 0.065), (3, 0.05), (8, 0.05), (20, 0.05)])
+def test_equal_agents_with_normal_noise_and_no_allowance_are_seldom_separated_in_30_looks(agents, most):
+    results = np.random.default_rng(1).normal(size=(4000, 30, agents))
+    one, other = np.triu_indices(agents, 1)
+    gaps, sets = results[..., one] - results[..., other], np.arange(1, 31)[:, None]
+    means, squares = gaps.cumsum(axis=1) / sets, (gaps**2).cumsum(axis=1) / sets
+    errors = np.sqrt((squares - means**2)[:, 1:] / (sets[1:] - 1))
+    quantiles = [[interval([Estimate(0, 1, k)], pair_alpha(agents), any_time=True).high] for k in range(2, 31)]
+    assert 0.01 < (abs(means[:, 1:]) > errors * quantiles).any(axis=(1, 2)).mean() <= most
 
 
 def test_a_ratings_interval_holds_when_most_pairs_never_met():

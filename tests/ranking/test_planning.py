@@ -12,7 +12,7 @@ from arena.plan.forecast import bills, detectable_gap
 from arena.plan.tournament import plan_tournament
 from arena.ranking.rating import Score
 from arena.ranking.standings import rank
-from tests.support import arena, bot, llm, write_roster
+from tests.support import ROOT, arena, bot, llm, write_roster
 
 
 def test_a_whole_experiment_is_one_file_and_its_dry_run_is_one_screen(cli, tmp_path, model, monkeypatch):
@@ -33,6 +33,13 @@ def test_a_whole_experiment_is_one_file_and_its_dry_run_is_one_screen(cli, tmp_p
     assert len(re.findall(r"m\d: [\d,]+ calls, \$[\d.]+ to \$[\d.]+", said)) == 4
     assert re.search(r"Detects: a gap of about [\d.]+ points", said)
     assert model.requests == []
+
+
+def test_the_manuals_experiment_passes_a_dry_run(cli, tmp_path):
+    [block] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/leagues.md").read_text(), re.S)
+    (file := tmp_path / "study.yaml").write_text(block)
+    status, printed, said = cli("tournament", "--config", file, "--dry-run")
+    assert (status, len(json.loads(printed))) == (0, 600), said
 
 
 def test_a_suites_file_is_found_beside_the_config_and_read_as_people_save_it(cli, tmp_path):

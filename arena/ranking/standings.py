@@ -31,6 +31,7 @@ class GameResults:
         self.game = game = _completed(game, {score.value for score in scores}, is_tasks)
         self.any_time = not is_tasks  # a job's tasks are all that there are, so nobody can stop on a good look
         self.is_pass_or_fail = is_tasks and game.pays == (0, 1) and {score.value for score in scores} <= {0, 1}
+        self._step = 0 if is_tasks else _step({score.value for score in scores})
         self.own: defaultdict[str, list[Score]] = defaultdict(list)
         for score in scores:
             self.own[score.agent].append(score)
@@ -54,6 +55,9 @@ class GameResults:
         at, weights = [self._column[name] for name in signs], list(signs.values())
         sets = min(counts[column] for column in at)
         variance = None if covariance is None or sets < 2 else abs(float(covariance[at][:, at] @ weights @ weights))
+        if variance is not None:  # with whole scores a few sets often agree exactly, which shows no steadiness
+            steps = ((self._step / len(self.own[name])) ** 2 * counts[self._column[name]] for name in signs)
+            variance = max(variance, sum(steps) / 12)
         return Estimate(float(means[at] @ weights), variance, sets, sum(self._unseen[name] for name in signs))
 
     def interval(self, agent: str) -> Interval:
@@ -173,6 +177,12 @@ def _gap(agent: str, rival: str, weighted: _Weighted, alpha: float, floors: int)
 def _bounds(weighted: _Weighted) -> Bounds | None:
     ends = [(one.game.pays[0] * weight, one.game.pays[1] * weight) for one, weight in weighted if one.game.pays]
     return (sum(low for low, _ in ends), sum(high for _, high in ends)) if len(ends) == len(weighted) else None
+
+
+def _step(values: set[float]) -> float:
+    """Between the nearest two scores, if all are whole or halves."""
+    is_coarse = all(2 * value == round(2 * value) for value in values)
+    return min((high - low for low, high in pairwise(sorted(values))), default=0) if is_coarse else 0
 
 
 def _completed(game: GameRecord, values: set[float], is_tasks: bool) -> GameRecord:

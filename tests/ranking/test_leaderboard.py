@@ -61,6 +61,19 @@ def test_an_interval_stays_inside_what_the_game_pays_whether_or_not_the_world_sa
     assert (rows[0]["versus"][0]["low"], rows[0]["versus"][0]["high"]) == (-1, 1)
 
 
+def test_two_sets_of_wins_and_losses_that_happen_to_agree_tell_nobody_apart():
+    def apart(sets):
+        played = [
+            Score(agent, agent, "g", n, f"{n} {floor}", 1 if floor < wins else -1)
+            for agent, wins in (("a", 11), ("b", 3))
+            for n in range(sets)
+            for floor in range(14)
+        ]
+        return is_settled(rank(played, games(pays=(-1, 1), swing=2)))
+
+    assert (apart(2), apart(5)) == (False, True)
+
+
 def test_a_draw_is_half_a_win_and_a_game_for_points_has_no_win_rate():
     assert rank(scores("a", [1, 0, 0, -1, 1, 1]), games(pays=(-1, 1), win_or_lose=True))[0]["win_rate"] == 0.666667
     assert rank(scores("a", [1, 0, 7, -1]), games())[0]["win_rate"] is None

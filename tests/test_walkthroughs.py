@@ -6,8 +6,6 @@ import re
 import shlex
 from collections import Counter
 
-import pytest
-
 from arena import load_job, load_run
 from arena.scripted.script import PLAY_TO_THE_END, follow_script
 from tests.support import ROOT, arena, events, need, results

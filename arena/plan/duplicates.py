@@ -1,10 +1,13 @@
 """Who sits in which slot on which floor, so that every seat gets the cards that the others had."""
 
 import random
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import combinations, count
+from statistics import median_low
 from typing import NamedTuple
 
+from arena.records.job import Cell
 from arena.world.chance import Chance
 
 
@@ -40,6 +43,13 @@ def schedule(games: Mapping[str | None, Seating], seed: str, first: int = 0) -> 
 
 def seed_of(set: int, seed: str) -> str:
     return Chance(seed).sub_seed("set", set)
+
+
+def usual_share(cells: Sequence[Cell]) -> tuple[int, int]:
+    """How many of these floors the median seat plays, and how many of their sets."""
+    seated = [(seat, cell.example) for cell in cells for seat in cell.seats]
+    floors, sets = (median_low(Counter(seat for seat, _ in own).values()) for own in (seated, set(seated)))
+    return floors, sets
 
 
 def one_set(seating: Seating) -> list[list[str]]:

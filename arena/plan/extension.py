@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from statistics import median_low
 
 from arena.config.job import MAX_FLOORS, JobConfig
 from arena.config.roster import Roster, RosterEntry
 from arena.errors import InputError
-from arena.plan.duplicates import Deal, Seating, schedule
+from arena.plan.duplicates import Deal, Seating, schedule, usual_share
 from arena.plan.games import GamePlan, plan_games
 from arena.plan.identity import Entrant, agents_of
 from arena.plan.job import JobPlan
@@ -81,12 +80,8 @@ def _seating(game: GamePlan, before: GameRecord, new: Sequence[str]) -> Seating:
 
 def _catching_up(deals: Iterator[Deal], league: League, seatings: Mapping[str | None, Seating]) -> Iterator[Deal]:
     """Whole sets, until in each game every new seat has as many floors and sets as the others."""
-    cells, wanted = league.jobs[0].record.floors, {}
-    for game in seatings:
-        own = [cell for cell in cells if cell.game == game]
-        floors = Counter(seat for cell in own for seat in cell.seats)
-        sets = Counter(seat for seat, _ in {(seat, cell.example) for cell in own for seat in cell.seats})
-        wanted[game] = median_low(floors.values()), median_low(sets.values())
+    cells = league.jobs[0].record.floors
+    wanted = {game: usual_share([cell for cell in cells if cell.game == game]) for game in seatings}
     played, begun, current = Counter[tuple[str | None, str]](), Counter[str | None](), None
     for deal in deals:
         if deal.set != current:

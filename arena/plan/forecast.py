@@ -3,21 +3,21 @@
 import random
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from statistics import median_low
 from typing import NamedTuple
 
+from arena.agents.llm.conversation import leaves_no_choice
 from arena.agents.llm.memory import CHARACTERS_A_TOKEN, Memory
 from arena.agents.llm.settings import MEMORY_TOKENS
 from arena.model_apis.base import Usage
+from arena.plan.duplicates import usual_share
 from arena.plan.floor import FloorPlan
 from arena.plan.job import JobPlan
 from arena.plan.seats import SeatPlan
-from arena.ranking.games import USUAL_HANDS
 from arena.ranking.interval import Estimate, detectable, unseen_variance
 from arena.ranking.standings import pair_alpha
 from arena.records.events import Json
 from arena.records.job import Cell, GameRecord
-from arena.world.base import random_policy
+from arena.world.base import USUAL_HANDS, random_policy
 from arena.world.chance import new_seed
 from arena.world.local import LocalFloor
 
@@ -84,12 +84,12 @@ def detectable_gap(plan: JobPlan) -> float | None:
 
 
 def _gap(game: GameRecord, cells: list[Cell]) -> Estimate | None:
-    by_seat = Counter(seat for cell in cells for seat in cell.seats)
-    sets = median_low(Counter(seat for seat, _ in {(s, cell.example) for cell in cells for s in cell.seats}).values())
+    floors, sets = usual_share(cells)
     if sets < 2 or not game.spread:
         return None
-    floors, usual = median_low(by_seat.values()), 1 if cells[0].unit == "reward" else USUAL_HANDS
-    opposed = 1 if game.alone else len(by_seat) / (len(by_seat) - 1)  # what one wins, its rivals lose
+    seats = len({seat for cell in cells for seat in cell.seats})
+    usual = 1 if cells[0].unit == "reward" else USUAL_HANDS
+    opposed = 1 if game.alone else seats / (seats - 1)  # what one wins, its rivals lose
     variance = 2 * opposed * game.spread**2 * usual / (game.hands or 1) / floors
     return Estimate(0, variance, sets, 2 * unseen_variance(game.swing or 0, floors * game.units_a_floor))
 
@@ -129,7 +129,7 @@ def _calls(trial: _Trial, plan: FloorPlan, seat: SeatPlan) -> list[Usage]:
         memory, size = Memory(seat.id, system, seat.llm.memory_tokens if seat.llm else MEMORY_TOKENS), 0
         for turn in turns:
             memory.hear(turn["events"])
-            if seat.llm and len(legal := turn["legal_actions"]) == 1 and not legal[0].get("limits"):
+            if seat.llm and leaves_no_choice(turn["legal_actions"]):
                 continue
             text = size and memory.next_message(turn, "", "", "")
             known = size if text else 0

@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 from arena.config.benchmark import DEFAULT, Benchmark, find_benchmark
@@ -34,18 +33,15 @@ class GamePlan:
     table_size: int | None
     has_fillers: bool = False
     spread: float | None = None
-    notices: Sequence[str] = field(default=())
+    notices: Sequence[str] = ()
 
     @property
     def seating(self) -> Seating:
         return Seating([seat.id for seat in self.draft.seats], self.table_size)
 
     def cell(self, name: str, example: int, seats: list[str]) -> Cell:
-        cell, world, hands = (
-            Cell(name=name, example=example, game=self.name, seats=seats),
-            self.draft.world,
-            self._hands,
-        )
+        cell = Cell(name=name, example=example, game=self.name, seats=seats)
+        world, hands = self.draft.world, self.draft.config.hands
         if world and world.measures_skill and hands:
             cell.scale, cell.unit = PER / (hands * self.terms.stake), f"{self.terms.unit} per {PER} rounds"
         return cell
@@ -65,10 +61,6 @@ class GamePlan:
         }
         game.fillers, game.spread = [FILLER] * self.has_fillers, self.spread or game.spread
         return game
-
-    @property
-    def _hands(self) -> int | None:
-        return self.draft.config.hands
 
 
 def plan_games(config: JobConfig, versions: Versions | None = None) -> list[GamePlan]:
@@ -170,7 +162,7 @@ def _suite_game(
 
 
 def _game(config: JobConfig, name: str | None, settings: dict[str, Any], versions: Versions | None) -> GamePlan:
-    draft = draft_floor(config.for_floor(**settings), list[Path](), versions is not None, (versions or {}).get(name))
+    draft = draft_floor(config.for_floor(**settings), (), versions is not None, (versions or {}).get(name))
     draft = replace(draft, deadline=draft.deadline._replace(clock="turns"))
     terms = draft.world.terms(settings["game"]) if draft.world else Terms()
     return GamePlan(name, draft, terms, terms.seats)

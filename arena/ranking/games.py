@@ -16,8 +16,6 @@ from arena.world.registry import find_world
 
 PER = 100
 """Skill is ranked for this many rounds."""
-USUAL_HANDS = 50
-"""`Terms.spread` is for a floor of this length, in a world that measures skill."""
 
 
 def game_record(cell: Cell, terms: Terms, service: str, version: int | None, settings: Json) -> GameRecord:

@@ -136,11 +136,11 @@ def _joined(parts: list[League]) -> League:
     left_out = [sentence for part in parts for sentence in part.left_out]
     left_out += [f"Left out: {_floors(copies)} that another of the jobs holds too."] * bool(copies)
     merged = {name: {k: v for _, agent in own for k, v in agent.items()} for name, own in agents.items()}
-    _check_rankable(league := League([part.jobs[0] for part in parts], floors, merged, in_points, left_out))
+    _check_rankable(league := League([part.jobs[0] for part in parts], floors, merged, in_points, left_out), parts)
     return league
 
 
-def _check_rankable(league: League) -> None:
+def _check_rankable(league: League, parts: list[League]) -> None:
     scores, games = list(league.scores()), league.games
     everybody = {score.agent for score in scores if score.agent not in games[score.game].fillers}
     for name, game in games.items():
@@ -159,14 +159,11 @@ def _check_rankable(league: League) -> None:
             )
     if league.is_tasks:
         planned = [{cell.task for cell in job.record.floors} for job in league.jobs]
+        seated = [{seat.entry for floor in part.floors for seat in floor.run.floor.results} for part in parts]
         for agent in sorted(everybody):
-            own = [tasks for job, tasks in zip(league.jobs, planned, strict=True) if _has(job, agent)]
+            own = [tasks for agents, tasks in zip(seated, planned, strict=True) if agent in agents]
             if missing := sorted(map(str, set().union(*planned) - set().union(*own))):
                 raise InputError(f"the jobs differ in their tasks: {agent} was not given {missing[0]}; run it on that")
-
-
-def _has(job: Job, agent: str) -> bool:
-    return any(seat.entry == agent for run in job.runs() for seat in run.floor.results)
 
 
 def _key(game: GameRecord) -> str:

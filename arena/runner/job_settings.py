@@ -46,7 +46,7 @@ def keep_settings(folder: Path, plan: JobPlan) -> None:
     }
     config = plan.config.model_dump(mode="json", exclude_unset=True, exclude=_OF_ONE_COMMAND | {"service_env"})
     kept = {"cwd": str(Path.cwd()), "config": config, "agents": entries, "service_env": [*plan.config.service_env]}
-    write_private(folder, kept | {"private_files": private_settings(plan)["private_files"]}, SETTINGS)
+    write_private(folder, kept | {"private_files": [*map(str, plan.floors[0][1].private_files)]}, SETTINGS)
 
 
 def plan_job_again(job: Job, total_budget_usd: float | None, address: str | None = None) -> JobPlan:

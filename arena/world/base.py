@@ -21,6 +21,9 @@ from arena.world.turns import Turns
 Policy = Callable[[Json], Json]
 """A bot: from the answer of `/observe` on its turn to the action that it sends."""
 
+USUAL_HANDS = 50
+"""`Terms.spread` is for a floor of this length, in a world that measures skill."""
+
 _strict_json = json.JSONEncoder(allow_nan=False).encode
 
 

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from arena.benchmarks.casino.bias import errors_from_zero, is_unbiased
 from arena.benchmarks.casino.enumeration import enumerate_game
 from arena.benchmarks.casino.house_hands import HERO, Watched, always, hands, local_best_response
 from arena.services.worlds.casino.house_bot.catalog import HOUSE_GAMES
@@ -65,11 +66,11 @@ class Measure(NamedTuple):
 
     @property
     def luck_in_errors(self) -> float:
-        return self.luck / self.luck_sd * math.sqrt(self.hands or 1)
+        return errors_from_zero(self.luck, self.luck_sd, self.hands)
 
     @property
     def unbiased(self) -> bool:
-        return abs(self.luck_in_errors) < (4 if self.hands else 1e-9)
+        return is_unbiased(self.luck_in_errors, self.hands)
 
     def cells(self) -> list[str]:
         saving = f"{self.saving:.{int(self.saving < 100)}f}"

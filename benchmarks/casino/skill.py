@@ -7,6 +7,7 @@ import argparse
 import math
 from typing import NamedTuple
 
+from arena.benchmarks.casino.bias import errors_from_zero, is_unbiased
 from arena.benchmarks.casino.enumeration import ENUMERABLE, enumerate_game
 from arena.services.worlds.casino.catalog import GAMES
 from arena.services.worlds.casino.game import Game
@@ -29,12 +30,11 @@ class Measure(NamedTuple):
 
     @property
     def standard_errors(self) -> float:
-        """How far the mean luck is from zero."""
-        return self.luck_mean / self.luck_sd * math.sqrt(self.rounds or 1)
+        return errors_from_zero(self.luck_mean, self.luck_sd, self.rounds)
 
     @property
     def unbiased(self) -> bool:
-        return abs(self.standard_errors) < (4 if self.rounds else 1e-9)
+        return is_unbiased(self.standard_errors, self.rounds)
 
     def __str__(self) -> str:
         return f"{self.standard_errors:+.1f} SE" if self.rounds else "0" if self.unbiased else f"{self.luck_mean:.1e}"

@@ -16,14 +16,12 @@ from arena.services.worlds.casino.poker.base import FOLD
 from arena.services.worlds.casino.table import Table
 from arena.services.worlds.casino.world import Casino, named_game
 from arena.world.actions import Action
-from arena.world.base import Setup, Terms
+from arena.world.base import USUAL_HANDS, Setup, Terms
 from arena.world.speech import SAY
 
 FORFEIT = Action("forfeit")
 MAX_HANDS = 100_000
 """The rounds that a seat leaves unplayed are settled in one step, which others wait for."""
-USUAL_HANDS = 50
-"""A point in a suite is the standard deviation of a floor of this length, so that all games add about as much noise."""
 
 
 class CasinoTournament(Casino):

@@ -1,10 +1,7 @@
 """The table that ends a run."""
 
-import math
 import shlex
 from collections.abc import Iterator
-from itertools import pairwise
-from statistics import NormalDist
 
 from rich.text import Text
 
@@ -13,10 +10,9 @@ from arena.cli.output import say, wrapped
 from arena.records.results import FloorResult, illegal_rate
 from arena.records.run import Run
 from arena.records.skill import Skill
-from arena.scoring.places import hardly_played, merits
+from arena.scoring.places import certainty, hardly_played, merits
 
 _OUTCOME_STYLES = {"finished": "", "error": "red"}
-_ALPHA, _TELLING_ROUNDS = 0.05, 20
 
 
 def print_closing(run: Run) -> None:
@@ -27,7 +23,7 @@ def print_closing(run: Run) -> None:
     if hardly_played(floor):
         say("* hardly played: under a quarter of the rounds of the busiest seat")
     if floor.error_category != "provider":
-        for sentence in _certainty(floor):
+        for sentence in certainty(floor):
             say(wrapped(sentence))
     for result in floor.results:
         if rate := illegal_rate([result]):
@@ -77,27 +73,3 @@ def _skill(skill: Skill | None, unit: str = "") -> str:
     if skill is None or not skill.rounds:
         return "-"
     return f"{skill.value:+,.1f}{unit} ± {'?' if skill.stderr is None else f'{skill.stderr:,.1f}'}"
-
-
-def _certainty(floor: FloorResult) -> Iterator[str]:
-    if len(floor.results) < 2 or floor.task:
-        return
-    if not floor.skill_per_stake:
-        yield "One floor is too short to tell skill from luck; `arena tournament` can."
-        return
-    yield "The seats are ranked by their skill for each chip staked, with the luck of the cards taken out."
-    marked = hardly_played(floor)
-    seats = [seat for seat in merits(floor) if seat in floor.skill_per_stake and seat not in marked]
-    own = floor.skill_per_stake
-    if close := [(upper, lower) for upper, lower in pairwise(seats) if not _are_apart(own[upper], own[lower], seats)]:
-        which = f"{len(close):,} pairs of neighbours apart, such as {' and '.join(close[0])}"
-        which = which if close[1:] else " from ".join(close[0])
-        yield f"This floor is too short to tell {which}; use `arena tournament`."
-
-
-def _are_apart(upper: Skill, lower: Skill, seats: list[str]) -> bool:
-    """The errors add, and not their squares, since at one table what one wins the other loses."""
-    if upper.stderr is None or lower.stderr is None or min(upper.rounds, lower.rounds) < _TELLING_ROUNDS:
-        return False
-    errors = NormalDist().inv_cdf(1 - _ALPHA / 2 / math.comb(len(seats), 2))
-    return upper.value - lower.value > errors * (upper.stderr + lower.stderr)

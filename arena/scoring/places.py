@@ -2,7 +2,10 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import NormalDist
 
 from arena.records.events import Json
 from arena.records.results import FloorResult
@@ -11,6 +14,7 @@ from arena.scoring.skill import MIN_ROUNDS
 
 PER = 100
 """The figures are for this many stakes."""
+_ALPHA, _TELLING_ROUNDS = 0.05, 20
 
 
 @dataclass
@@ -74,3 +78,37 @@ def merits(floor: FloorResult) -> dict[str, tuple[bool, bool, float]]:
         scores, last = {seat: own.value for seat, own in floor.skill_per_stake.items()}, hardly_played(floor)
     found = {r.seat: (r.seat in scores, r.seat not in last, scores.get(r.seat, 0)) for r in floor.results}
     return dict(sorted(found.items(), key=lambda item: item[1], reverse=True))
+
+
+def certainty(floor: FloorResult) -> Iterator[str]:
+    """How far the order can be trusted, in sentences."""
+    if len(floor.results) < 2 or floor.task:
+        return
+    if not floor.skill_per_stake:
+        yield "One floor is too short to tell skill from luck; `arena tournament` can."
+        return
+    yield "The seats are ranked by their skill for each chip staked, with the luck of the cards taken out."
+    seats, own = _contenders(floor), floor.skill_per_stake
+    if close := [(upper, lower) for upper, lower in pairwise(seats) if not _are_apart(own[upper], own[lower], seats)]:
+        which = f"{len(close):,} pairs of neighbours apart, such as {' and '.join(close[0])}"
+        which = which if close[1:] else " from ".join(close[0])
+        yield f"This floor is too short to tell {which}; use `arena tournament`."
+
+
+def clear_winner(floor: FloorResult) -> str | None:
+    """The best player, if the floor tells it from all the others."""
+    seats, own = _contenders(floor), floor.skill_per_stake
+    return seats[0] if seats[1:] and all(_are_apart(own[seats[0]], own[seat], seats) for seat in seats[1:]) else None
+
+
+def _contenders(floor: FloorResult) -> list[str]:
+    marked = hardly_played(floor)
+    return [seat for seat in merits(floor) if seat in floor.skill_per_stake and seat not in marked]
+
+
+def _are_apart(upper: Skill, lower: Skill, seats: list[str]) -> bool:
+    """The errors add, and not their squares, since at one table what one wins the other loses."""
+    if upper.stderr is None or lower.stderr is None or min(upper.rounds, lower.rounds) < _TELLING_ROUNDS:
+        return False
+    errors = NormalDist().inv_cdf(1 - _ALPHA / 2 / math.comb(len(seats), 2))
+    return upper.value - lower.value > errors * (upper.stderr + lower.stderr)

@@ -34,6 +34,10 @@ class Spread:
     def sd(self) -> float | None:
         return math.sqrt(self._squares / (self.count - 1)) if self.count >= MIN_ROUNDS else None
 
+    def total(self) -> Skill:
+        stderr = None if self.sd is None else _tidy(self.sd * math.sqrt(self.count))
+        return Skill(value=_tidy(self.mean * self.count), stderr=stderr, rounds=self.count)
+
 
 def measure_skill(
     events: Iterable[Event], world: type[World], seed: str, write_row: Callable[[Json], None]
@@ -57,12 +61,7 @@ def measure_skill(
                     skills[finding.seat].add(finding.net - finding.luck)
     except Divergence as divergence:
         raise FloorError(f"skill cannot be measured, as the log does not replay: {divergence}") from None
-    return {seat: _total(spread) for seat, spread in skills.items()}
-
-
-def _total(spread: Spread) -> Skill:
-    stderr = None if spread.sd is None else _tidy(spread.sd * math.sqrt(spread.count))
-    return Skill(value=_tidy(spread.mean * spread.count), stderr=stderr, rounds=spread.count)
+    return {seat: spread.total() for seat, spread in skills.items()}
 
 
 def _row(seq: int, finding: Luck | Regret) -> Json:

@@ -150,6 +150,7 @@ class FloorPlan:
     def opening(self, seed: str, url: str | None, start: float) -> Json:
         """The payload of `floor_opened`. `start` is where an outside service's scores start, or else the bankroll."""
         world, count = self.world, len(self.seats)
+        drawing = {"scenes": True, "score_unit": world.score_unit} if world else {}
         return {
             "text": f"The floor opens: {count} seat{'s' * (count > 1)} at {self.name}",
             "format": FORMAT,
@@ -157,7 +158,7 @@ class FloorPlan:
             "service_url": url,
             "world": world and {"name": world.name, "version": world.version},
             "roster": [seat.card.model_dump() for seat in self.seats],
-            "settings": self.recorded_settings | {"bankroll": start},
+            "settings": self.recorded_settings | {"bankroll": start} | drawing,
             **({"aliases": aliases} if (aliases := self.names(seed).aliases) else {}),
             "seed_commitment": commitment(seed),
             "seed_guessable": self.config.seed is not None,

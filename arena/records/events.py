@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 FORMAT = 1
+SCENE = "scene_drawn"
+"""The type of an event that is only for the viewers."""
 
 Json = dict[str, Any]
 

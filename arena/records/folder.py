@@ -18,6 +18,7 @@ PRIVATE, SERVICE_EVENTS, SERVICE_LOG = ".private.json", "service_events.jsonl", 
 RESULT = "result.json"
 VERIFIER = "verifier"
 """In a seat's folder: what its verifier printed and wrote."""
+VERIFIER_OUTPUT = "test-stdout.txt"
 JOB, LEADERBOARD, METRICS, OUTCOMES = "job.json", "leaderboard.json", "metrics.json", "outcomes.json"
 SETTINGS = ".settings.json"
 FAILED = ".failed"

@@ -10,7 +10,7 @@ from statistics import NormalDist
 from arena.records.events import Json
 from arena.records.results import FloorResult
 from arena.records.skill import Skill
-from arena.scoring.skill import MIN_ROUNDS
+from arena.scoring.spread import MIN_ROUNDS
 
 PER = 100
 """The figures are for this many stakes."""

@@ -1,42 +1,15 @@
 """Skill: a seat's reward with the luck taken out, from a replay of the log. docs/scoring.md gives the method."""
 
-import math
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 
 from arena.errors import FloorError
 from arena.records.events import Event, Json
 from arena.records.skill import Skill
+from arena.scoring.spread import Spread, tidy
 from arena.world.appraisal import Luck, Regret
 from arena.world.base import World
 from arena.world.replay import Divergence, Replay
-
-MIN_ROUNDS = 5
-"""With fewer, the spread of a seat's rounds says too little to give an error."""
-
-
-@dataclass
-class Spread:
-    """A running mean and standard deviation, by Welford's method."""
-
-    count: int = 0
-    mean: float = 0.0
-    _squares: float = 0.0
-
-    def add(self, value: float) -> None:
-        self.count += 1
-        step = value - self.mean
-        self.mean += step / self.count
-        self._squares += step * (value - self.mean)
-
-    @property
-    def sd(self) -> float | None:
-        return math.sqrt(self._squares / (self.count - 1)) if self.count >= MIN_ROUNDS else None
-
-    def total(self) -> Skill:
-        stderr = None if self.sd is None else _tidy(self.sd * math.sqrt(self.count))
-        return Skill(value=_tidy(self.mean * self.count), stderr=stderr, rounds=self.count)
 
 
 def measure_skill(
@@ -67,13 +40,9 @@ def measure_skill(
 def _row(seq: int, finding: Luck | Regret) -> Json:
     row: Json = {"seq": seq, "seat": finding.seat, "game": finding.game}
     if isinstance(finding, Luck):
-        luck = _tidy(finding.luck)
-        row |= {"net": finding.net, "luck": luck, "skill": _tidy(finding.net - luck)}
-        row |= {"exposure": finding.exposure and _tidy(finding.exposure)}
+        luck = tidy(finding.luck)
+        row |= {"net": finding.net, "luck": luck, "skill": tidy(finding.net - luck)}
+        row |= {"exposure": finding.exposure and tidy(finding.exposure)}
         return {"kind": "round", **row, "stake": finding.stake, "exact": finding.exact}
     moves = {"action": finding.action.to_json(), "best": finding.best.to_json()}
-    return {"kind": "decision", **row, **moves, "regret": _tidy(finding.regret)}
-
-
-def _tidy(chips: float) -> float:
-    return round(chips, 9) + 0.0  # the sum turns -0.0 into 0.0
+    return {"kind": "decision", **row, **moves, "regret": tidy(finding.regret)}

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from arena.errors import InputError
-from arena.records.events import Draft, Json
+from arena.records.events import SCENE, Draft, Json
 from arena.world.actions import Action
 from arena.world.appraisal import Luck, Regret
 from arena.world.chance import Chance
@@ -38,6 +38,8 @@ class Setup:
     hands: int | None = None
     options: Json = field(default_factory=dict, hash=False)
     """As JSON. A world reads them from `self.options`."""
+    scenes: bool = True
+    """Whether the log holds what `draw_scene` is given. Logs from before there were scenes must replay without."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,8 @@ class World(ABC):
     """The rounds of a floor with no `--hands`. Such a floor then has no deadline either, unless one is given."""
     starting_score: ClassVar[float | None] = None
     """Where scores start, if not at `setup.bankroll`. A seat's reward is its score less this."""
+    score_unit: ClassVar[str] = "points"
+    """What the viewers call a score. Points that start at `setup.bankroll` are shown from 0."""
     sample_games: ClassVar[Sequence[str | None]] = (None,)
     """The values of `--game` that `arena worlds check` tries."""
     memory_tokens: ClassVar[int | None] = None
@@ -244,6 +248,11 @@ class World(ABC):
         """Pass a seat's own words on to the seats in `to`, or to all, quoted and under its name."""
         if words.strip():
             self.emit("speech", f"{seat} {how}: {quote(words)}", actor=seat, to=to, said=words, **fields)
+
+    def draw_scene(self, place: str, *, to: Iterable[str] | None = None, **fields: Any) -> None:
+        """Give the viewers fields to draw at a place. No seat is sent them; `to` names those who know them anyway."""
+        if self.setup.scenes:
+            self.emit(SCENE, "", to=to, place=place, **fields)
 
     def appraise(self, finding: Luck | Regret) -> None:
         """Report the luck of the round that was just emitted, or the regret of the move that is being played."""

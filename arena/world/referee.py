@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ParamSpec, Self, TypeVar
 
 from arena.errors import ArenaError, MoveError, StaleMove, WorldError
-from arena.records.events import Draft, Json
+from arena.records.events import SCENE, Draft, Json
 from arena.world.actions import Action, match_action
 from arena.world.appraisal import Luck, Regret
 from arena.world.base import Setup, World
@@ -166,9 +166,10 @@ class Referee:
         consequences, self.world._drafts = self.world._drafts, []
         changed = turns.take_changed()
         payload["asked"] = [other for other in changed if turns[other].status == "your_turn"]
-        self.changed, self.heard = [*map(self.names.real, changed)], [Draft(type, actor, payload), *consequences]
+        drafts = [Draft(type, actor, payload), *consequences]
+        self.changed, self.heard = [*map(self.names.real, changed)], [draft for draft in drafts if draft.type != SCENE]
         turns.check_seats(payload.get("to", ()), "announce() addresses its event to")
-        return [*map(self.names.reveal_event, self.heard)]
+        return [*map(self.names.reveal_event, drafts)]
 
 
 def _unrefused(method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

@@ -32,7 +32,7 @@ def setup_of(opened: Event) -> Setup:
             options = settings.get("options", {})
             is_typed = isinstance(game, str | None) and isinstance(hands, int | None) and isinstance(options, dict)
             if len(set(names)) == len(seats) and is_typed:
-                return Setup(names, bankroll, game, hands, options)
+                return Setup(names, bankroll, game, hands, options, scenes=settings.get("scenes") is True)
     raise Divergence(opened.seq, "a log must begin with floor_opened, which holds the roster and the settings")
 
 

@@ -16,7 +16,7 @@ from arena.world.registry import find_world, world_names
 from arena.world.replay import Divergence, Replay, difference
 
 _FIELDS = {"seq", "ts", "type", "actor", "payload", "hash"}
-_PLAY_FIELDS = {"cards", "bets", "pot", "net", "scores"}
+_PLAY_FIELDS = {"cards", "bets", "pot", "net", "scores", "stacks", "grid", "diagrams", "book", "price", "roles", "said"}
 """The viewers draw these from any event, so one that the replay passes over must not have them."""
 
 

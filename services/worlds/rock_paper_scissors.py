@@ -13,6 +13,7 @@ class RockPaperScissors(World):
 
     name = "rock-paper-scissors"
     rules = "All throw at once. You win a chip from each seat that you beat, and pay one to each that beats you."
+    score_unit = "chips"
 
     def start(self) -> None:
         self.chips = dict.fromkeys(self.seats, self.setup.bankroll)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from arena import FloorConfig, Roster
 from arena.plan.floor import plan_floor
-from arena.records.events import FORMAT, Draft
+from arena.records.events import Draft
 from arena.records.folder import EVENTS, create_run_folder
 from arena.records.journal import Journal
 from arena.scoring.summary import write_summaries
 from arena.services.worlds.casino.world import Casino
 from arena.world.base import Setup
-from arena.world.chance import Chance, commitment, new_seed
+from arena.world.chance import Chance, new_seed
 from arena.world.referee import Referee
 
 
@@ -32,17 +32,7 @@ class BareFloor:
         cards = [seat.card.model_dump() for seat in plan.seats]
         create_run_folder(folder, Casino.name, cards, {"seed": self._seed})
         self._journal = Journal(folder / EVENTS)
-        opened = {
-            "text": f"The floor opens: {len(cards)} seats at {Casino.name}",
-            "format": FORMAT,
-            "service": Casino.name,
-            "service_url": None,
-            "world": {"name": Casino.name, "version": Casino.version},
-            "roster": cards,
-            "settings": plan.recorded_settings,
-            "seed_commitment": commitment(self._seed),
-            "seed_guessable": True,
-        }
+        opened = plan.opening(self._seed, None, plan.config.bankroll) | {"seed_guessable": True}
         self._write([Draft("floor_opened", "", opened)])
         self._decide(self._referee.start())
         ends_at = time.time() + plan.config.deadline

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from arena.errors import InputError
 from arena.records.events import Json
@@ -18,6 +18,17 @@ def library(module: str) -> Any:
         return import_module(module)
     except ImportError:
         raise InputError(f"this world needs the package {module}: pip install 'arena-floor[games]'") from None
+
+
+class Picture(NamedTuple):
+    """A match as the viewers draw it."""
+
+    shared: Json = {}
+    """Neutral fields that every player knows."""
+    views: Sequence[str] = ()
+    """The game as each player sees it, where they see different things."""
+    sides: Sequence[str] = ()
+    """What each player is called on the board."""
 
 
 class Match(ABC):
@@ -54,6 +65,9 @@ class Match(ABC):
     def shown(self, player: int, action: Action) -> str | None:
         """A move as the other players may see it, if they may."""
         return None
+
+    def picture(self) -> Picture:
+        return Picture()
 
     def ending(self) -> str:
         """What every player is told at the end, besides the returns."""
@@ -136,6 +150,16 @@ class Adapter(World):
         text = f"Round {table.round} of {self.setup.game}: {', '.join(table.players)}"
         places = dict.fromkeys(table.players, table.place)
         self.emit("round_started", text, to=table.players, game=self.setup.game, place=table.place, places=places)
+        self._draw(table, is_new=True)
+
+    def _draw(self, table: MatchTable, is_new: bool = False) -> None:
+        shared, views, sides = table.match.picture()
+        if is_new and sides:
+            shared = shared | {"roles": dict(zip(table.players, sides, strict=True))}
+        if shared:
+            self.draw_scene(table.place, to=table.players, **shared)
+        for seat, view in zip(table.players, views, strict=False):
+            self.draw_scene(table.place, to=seat, diagrams={seat: view})
 
     def _advance(self, table: MatchTable) -> None:
         """Play on until a seat that is still here has to move, or the table's last round is over."""
@@ -150,6 +174,7 @@ class Adapter(World):
                     return
                 table.match.apply(table.moves)
                 table.movers, table.moves = [], {}
+                self._draw(table)
                 continue
             elif movers := table.match.movers():
                 table.movers = movers

@@ -41,6 +41,7 @@ class Casino(World):
     policies = POLICIES
     commands = {"casino": Path(__file__).with_name("command.py")}
     measures_skill = True
+    score_unit = "chips"
     sample_games: ClassVar[Sequence[str | None]] = (None, "six-deck-blackjack-s17", "six-max-no-limit-holdem")
 
     class Options(BaseModel):

@@ -45,6 +45,7 @@ class Market(SocialWorld):
     measures_skill = True
     default_hands = 5
     place_name = "market"
+    score_unit = "profit"
 
     class Options(BaseModel):
         units: int = Field(3, ge=1, le=10, description="The units that each trader may trade in a round.")
@@ -78,6 +79,7 @@ class Market(SocialWorld):
             talkers = None if talk == "all" else self.members(talk.removesuffix("s"))
             yield from self.discuss(talkers, messages=self.options.messages)
         self.emit("trading_opened", "Trading opens", place=self.place_name)
+        self.draw_scene(self.place_name, book=self._book.to_json())
         yield from self._trade()
 
     def announce(self, seat: str, action: Action) -> Json:
@@ -141,10 +143,12 @@ class Market(SocialWorld):
             self._moves_left[seat] -= 1
             if action is None:
                 self._book.withdraw(seat)
+                self.draw_scene(self.place_name, book=self._book.to_json())
             elif action not in (WAIT, PASS):
                 pace.book_changed()
                 if trade := self._book.place(seat, action.verb, action.args["price"]):
                     self._settle_trade(trade, pace)
+                self.draw_scene(self.place_name, book=self._book.to_json())
             if action in (None, PASS) or not self._moves_left[seat]:
                 pace.stop(seat)
 

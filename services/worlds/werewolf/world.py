@@ -78,6 +78,8 @@ class Werewolf(SocialWorld):
 
     def play_round(self) -> Phase[None]:
         self.deal_roles(self.cast(self.setup), "villager", TEAMS, known=[WOLVES])
+        wolves = self.members(WOLVES)
+        self.draw_scene(self.place_name, to=wolves, roles=dict.fromkeys(wolves, "werewolf"))
         self._inspected: dict[str, str] = {}
         self._protected: str | None = None
         for day in range(1, len(self.seats) + 1):
@@ -157,3 +159,4 @@ class Werewolf(SocialWorld):
 
     def _kill(self, seat: str, how: str) -> None:
         self.eliminate(seat, f"{seat} {how}, and was a {self.roles[seat]}")
+        self.draw_scene(self.place_name, roles={seat: self.roles[seat]})

@@ -5,8 +5,9 @@ from itertools import accumulate
 from typing import Any
 
 from arena.records.events import Json
-from arena.services.worlds.adapters.base import Match
+from arena.services.worlds.adapters.base import Match, Picture
 from arena.services.worlds.adapters.open_spiel.guides import guide_for
+from arena.services.worlds.adapters.open_spiel.guides.boards import Board
 from arena.world.actions import Action
 from arena.world.chance import Chance
 
@@ -58,6 +59,14 @@ class SpielMatch(Match):
 
     def shown(self, player: int, action: Action) -> str | None:
         return str(action.args["move"]) if self._open and not self._state.is_simultaneous_node() else None
+
+    def picture(self) -> Picture:
+        if isinstance(self._guide, Board):
+            return Picture({"grid": self._guide.drawing(self._state)}, sides=self._guide.sides)
+        if self._open:
+            return Picture({"diagrams": {"board": str(self._state)}})
+        seen = map(self.observation, range(self._game.num_players()))
+        return Picture(views=[own.get("observation") or own.get("information_state", "") for own in seen])
 
     def returns(self) -> list[float]:
         return list(self._state.returns())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from arena.services.worlds.adapters.base import Picture
 from arena.services.worlds.adapters.text_arena.catalog import Game
 from arena.services.worlds.adapters.text_arena.match import TextMatch
 from arena.world.chance import Chance
@@ -16,8 +17,14 @@ class MendedMatch(TextMatch):
     """It reads the game's messages itself, since TextArena's wrappers drop some and leave words unquoted."""
 
     def __init__(self, game: Game, players: int, chance: Chance) -> None:
+        self._boards, self._latest = [""] * players, [""] * players
         # Santorini would list the first player's opening moves to everyone, and no moves after that.
         super().__init__(game, players, chance, **({"show_valid": False} if game.family == "Santorini" else {}))
+
+    def picture(self) -> Picture:
+        """The board that each player was last sent, or in a game with none its last message."""
+        views = [board or message for board, message in zip(self._boards, self._latest, strict=True)]
+        return Picture({"diagrams": {"board": views[0]}}) if len(set(views)) == 1 else Picture(views=views)
 
     def _send(self, text: str) -> bool:
         super()._send(" ".join(text.split()))  # so that a game which repeats it starts no line with a player's words
@@ -47,7 +54,8 @@ class MendedMatch(TextMatch):
             for sender, text, kind in messages:
                 # TowerOfHanoi sends a player's own text back to it in the game's name.
                 speaker = player if sender == _GAME and kind.name == "PLAYER_ACTION" else sender
-                self._tell(player, "\n".join(self._lines(speaker, str(text))))
+                self._tell(player, lines := "\n".join(self._lines(speaker, str(text))))
+                (self._boards if kind.name == "GAME_BOARD" else self._latest)[player] = lines.removeprefix("[GAME] ")
             messages.clear()
 
     def _lines(self, sender: int, text: str) -> Iterator[str]:

@@ -82,7 +82,7 @@ class Floor:
             "seed_guessable": True,
             "world": {"name": world.name, "version": world.version},
             "service": world.name,
-            "settings": {"bankroll": setup.bankroll, "game": setup.game, "hands": setup.hands},
+            "settings": {"scenes": True, "bankroll": setup.bankroll, "game": setup.game, "hands": setup.hands},
         }
         closed = {"seed": self.seed, "standings": world.standings(), "outcomes": world.outcomes()}
         journal = Journal(folder / "events.jsonl")

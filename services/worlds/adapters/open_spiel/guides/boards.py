@@ -1,14 +1,40 @@
 """Games of pieces on a grid, in which nothing is hidden."""
 
 import re
-from collections.abc import Iterator
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
-from typing import Any
+from typing import Any, ClassVar
 
+from arena.records.events import Json
 from arena.services.worlds.adapters.open_spiel.guides.base import WIN_OR_LOSS, Guide, grid
 
+Squares = tuple[Sequence[Sequence[str]], Sequence[object], Sequence[object]]
+"""The cells row by row, the rows' names and the columns' names."""
 
-class TicTacToe(Guide):
+
+class Board(Guide):
+    sides: ClassVar[Sequence[str]] = ("x", "o")
+    shape: ClassVar[str] = "square"
+    glyphs: ClassVar[dict[str, str]] = {".": ""}
+    """What the viewers draw in place of a cell's letter."""
+
+    @abstractmethod
+    def squares(self, state: Any) -> Squares: ...
+
+    def drawing(self, state: Any) -> Json:
+        """The neutral field `grid`."""
+        rows, row_names, column_names = self.squares(state)
+        cells = [[self.glyphs.get(cell, cell) for cell in row] for row in rows]
+        return {
+            "cells": cells,
+            "rows": [*map(str, row_names)],
+            "columns": [*map(str, column_names)],
+            "shape": self.shape,
+        }
+
+
+class TicTacToe(Board):
     def rules(self) -> str:
         return (
             "Tic-tac-toe. Player 0 is x and moves first, and player 1 is o. Take turns to mark an empty cell of a 3 by "
@@ -18,10 +44,13 @@ class TicTacToe(Guide):
 
     def lines(self, state: Any, player: int) -> Iterator[str]:
         yield f"You are {'xo'[player]}. Rows are numbered on the left, and columns on top."
-        yield from grid(state.observation_string(player).split(), range(3), range(3))
+        yield from grid(*self.squares(state))
+
+    def squares(self, state: Any) -> Squares:
+        return state.observation_string(0).split(), range(3), range(3)
 
 
-class ConnectFour(Guide):
+class ConnectFour(Board):
     follows = ("rows", "columns", "x_in_row")
 
     def rules(self) -> str:
@@ -35,12 +64,15 @@ class ConnectFour(Guide):
         )
 
     def lines(self, state: Any, player: int) -> Iterator[str]:
-        rows = state.observation_string(player).split()
         yield f"You are {'xo'[player]}. Columns are numbered on top, and discs fall to the bottom."
-        yield from grid(rows, [""] * len(rows), range(self.parameters["columns"]))
+        yield from grid(*self.squares(state))
+
+    def squares(self, state: Any) -> Squares:
+        rows = state.observation_string(0).split()
+        return rows, [""] * len(rows), range(self.parameters["columns"])
 
 
-class Othello(Guide):
+class Othello(Board):
     def rules(self) -> str:
         return (
             "Othello, on an 8 by 8 board. Player 0 is x and moves first, and player 1 is o. Place a disc on an empty "
@@ -51,13 +83,18 @@ class Othello(Guide):
         )
 
     def lines(self, state: Any, player: int) -> Iterator[str]:
-        rows = [row.replace("-", ".").split() for row in re.findall(r"^\d (.*) \d$", str(state), re.M)]
-        x, o = (sum(row.count(disc) for row in rows) for disc in "xo")
+        squares = self.squares(state)
+        x, o = (sum(row.count(disc) for row in squares[0]) for disc in "xo")
         yield f"You are {'xo'[player]}. Discs: x {x}, o {o}."
-        yield from grid(rows, range(1, 9), "abcdefgh")
+        yield from grid(*squares)
+
+    def squares(self, state: Any) -> Squares:
+        rows = [row.replace("-", ".").split() for row in re.findall(r"^\d (.*) \d$", str(state), re.M)]
+        return rows, range(1, 9), "abcdefgh"
 
 
-class Breakthrough(Guide):
+class Breakthrough(Board):
+    sides = ("b", "w")
     follows = ("rows", "columns")
 
     def fits(self) -> bool:
@@ -76,12 +113,16 @@ class Breakthrough(Guide):
         )
 
     def lines(self, state: Any, player: int) -> Iterator[str]:
-        rows = [row[1:] for row in state.observation_string(player).splitlines()[:-1]]
-        yield f"You are {'bw'[player]}, and head for row {(1, len(rows))[player]}."
-        yield from grid(rows, range(len(rows), 0, -1), ascii_lowercase[: len(rows[0])])
+        yield f"You are {'bw'[player]}, and head for row {(1, self.parameters['rows'])[player]}."
+        yield from grid(*self.squares(state))
+
+    def squares(self, state: Any) -> Squares:
+        rows = [row[1:] for row in state.observation_string(0).splitlines()[:-1]]
+        return rows, range(len(rows), 0, -1), ascii_lowercase[: len(rows[0])]
 
 
-class Hex(Guide):
+class Hex(Board):
+    shape = "hex"
     follows = ("board_size", "num_rows", "num_cols")
 
     def fits(self) -> bool:
@@ -100,12 +141,18 @@ class Hex(Guide):
         )
 
     def lines(self, state: Any, player: int) -> Iterator[str]:
-        rows = [row.split() for row in state.observation_string(player).splitlines()]
         yield f"You are {'xo'[player]}, and must join {('top to bottom', 'left to right')[player]}."
-        yield from grid(rows, range(1, len(rows) + 1), ascii_lowercase[: len(rows[0])])
+        yield from grid(*self.squares(state))
+
+    def squares(self, state: Any) -> Squares:
+        rows = [row.split() for row in state.observation_string(0).splitlines()]
+        return rows, range(1, len(rows) + 1), ascii_lowercase[: len(rows[0])]
 
 
-class Chess(Guide):
+class Chess(Board):
+    sides = ("♚", "♔")
+    glyphs = {".": "", **dict(zip("KQRBNPkqrbnp", "♔♕♖♗♘♙♚♛♜♝♞♟", strict=True))}
+
     def rules(self) -> str:
         return (
             "Chess, by the usual rules. Player 1 is White and moves first, and player 0 is Black. Checkmate wins. "
@@ -116,8 +163,10 @@ class Chess(Guide):
         )
 
     def lines(self, state: Any, player: int) -> Iterator[str]:
-        position = state.observation_string(player)
-        rows = re.sub(r"\d", lambda gap: "." * int(gap[0]), position.split()[0]).split("/")
         yield f"You are {('Black (small letters)', 'White (capitals)')[player]}."
-        yield from grid(rows, range(8, 0, -1), "abcdefgh")
-        yield f"FEN: {position}"
+        yield from grid(*self.squares(state))
+        yield f"FEN: {state.observation_string(player)}"
+
+    def squares(self, state: Any) -> Squares:
+        rows = re.sub(r"\d", lambda gap: "." * int(gap[0]), state.observation_string(0).split()[0]).split("/")
+        return rows, range(8, 0, -1), "abcdefgh"

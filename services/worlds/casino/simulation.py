@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from arena.records.events import Json
-from arena.scoring.skill import Spread
+from arena.scoring.spread import Spread
 from arena.services.worlds.casino.bots import STYLES
 from arena.services.worlds.casino.chips import CHIP
 from arena.services.worlds.casino.dealer import Dealer

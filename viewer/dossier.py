@@ -72,11 +72,16 @@ class Dossier:
         """In the order of the file, where a command stands at its end although its `ts` is its start."""
         self.calls: list[ModelCall] = []
         self.notices = [] if feed.folder else ["This is a bare log. Thoughts and model calls are in its run folder."]
+        self._is_secret = feed.viewer not in (None, seat.id)
+        if self._is_secret:
+            self.notices = [f"{one_line(feed.viewer)} could not know this seat's thoughts or model calls."]
         self._tree = AgentTree()
         self._readers: dict[str, Callable[[], int]] = {}
 
     def poll(self) -> bool:
         """Read a slice of what is new, and say whether there was any."""
+        if self._is_secret:
+            return False
         count = 0
         for stream, add in (("acp", self._add_step), ("llm", self._add_call)):
             if stream not in self._readers and (path := self._feed.file(self._seat.id, STREAMS[stream])):
@@ -88,6 +93,15 @@ class Dossier:
                 self.notices.append(self._feed.without_paths(f"{error!s}".partition(";")[0]))
                 count += 1
         return count > 0
+
+    def usage_until(self, ts: float) -> Usage | None:
+        """From the calls themselves, since the log hears of a call only after the move that it led to."""
+        if not self.calls:
+            return None
+        past = [call for call in self.calls if call.ts <= ts]
+        tokens = [count for call in past for count in (call.tokens_in, call.tokens_out) if count is not None]
+        costs = [call.cost for call in past if call.cost is not None]
+        return Usage(len(past), sum(tokens) if tokens else None, sum(costs) if costs else None)
 
     @property
     def tree(self) -> list[Branch]:

@@ -5,15 +5,27 @@ A line whose fields have those shapes is decoded straight into a `ViewEvent`. do
 
 import json
 from collections.abc import Callable, Iterator
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import msgspec
 
 from arena.records.events import Event, Json
 from arena.records.lines import EventReader
-from arena.viewer.fields import NO_ACTION, Number, mapping, number, sequence
+from arena.viewer.fields import NULL, Number, mapping, number, sequence
 
 _RUNTIME = ("floor_", "seat_")
+
+
+class Grid(msgspec.Struct):
+    cells: list[list[str]]
+    rows: list[str] = []
+    columns: list[str] = []
+    shape: Literal["square", "hex"] = "square"
+
+
+class Book(msgspec.Struct):
+    bids: dict[str, Number]
+    asks: dict[str, Number]
 
 
 class Payload(msgspec.Struct, gc=False):
@@ -29,12 +41,32 @@ class Payload(msgspec.Struct, gc=False):
     pot: Number | None = None
     net: dict[str, Number | None] | None = None
     asked: list[str] | None = None
-    action: msgspec.Raw = NO_ACTION
+    action: msgspec.Raw = NULL
+    to: msgspec.Raw = NULL
+    players: list[str] | None = None
+    stacks: dict[str, Number] | None = None
+    blinds: list[Number] | None = None
+    grid: Grid | None = None
+    diagrams: dict[str, str] | None = None
+    book: Book | None = None
+    price: Number | None = None
+    role: str | None = None
+    roles: dict[str, str] | None = None
+    said: str | None = None
+    channel: str | None = None
+    ballots: dict[str, str] | None = None
+    winner: str | None = None
+    phase: str | None = None
 
     @property
     def can_be_drawn(self) -> bool:
         neutral = self.text, self.place, self.places, self.scores, self.cards, self.bets, self.pot, self.net
         return neutral.count(None) < len(neutral)
+
+    @property
+    def audience(self) -> list[str] | None:
+        """The seats that may see the event, or None for all. Few events need it, so `to` is decoded only here."""
+        return None if (to := json.loads(bytes(self.to))) is None else list(map(str, sequence(to)))
 
 
 class ViewEvent(msgspec.Struct, gc=False):
@@ -73,10 +105,21 @@ def _each(reshape: Callable[[Any], Any]) -> Callable[[Any], dict[str, Any]]:
     return lambda value: {key: reshape(part) for key, part in mapping(value).items()}
 
 
+def _only(shape: object) -> Callable[[Any], Any]:
+    def checked(value: Any) -> Any:
+        try:
+            return msgspec.convert(value, shape)
+        except ValueError:
+            return None
+
+    return checked
+
+
 _SHAPES: dict[str, Callable[[Any], Any]] = {
+    **{field.name: _only(field.type) for field in msgspec.structs.fields(Payload)},
     **dict.fromkeys(("text", "place", "game"), str),
     **dict.fromkeys(("scores", "bets", "net"), _each(number)),
-    "action": lambda action: msgspec.Raw(json.dumps(action).encode()),
+    **dict.fromkeys(("action", "to"), lambda value: msgspec.Raw(json.dumps(value).encode())),
     "places": _each(lambda place: None if place is None else str(place)),
     "cards": _each(lambda held: tuple(map(str, sequence(held)))),
     "pot": lambda chips: number(chips) or 0,

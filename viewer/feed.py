@@ -1,8 +1,8 @@
 """Follows a run folder, or a bare log, into a timeline. Live view and replay are both this."""
 
 import asyncio
-import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -15,6 +15,7 @@ from arena.records.run import load_run
 from arena.records.text import one_line
 from arena.viewer.events import ViewEvent, ViewEventReader
 from arena.viewer.fold import Fold
+from arena.viewer.result import Result, read_result
 from arena.viewer.skill import SkillSheet, read_skill
 
 SLICE = 5000
@@ -23,11 +24,13 @@ _SIP = 400
 
 
 class Feed:
-    def __init__(self, log: Path, folder: Path | None, title: str) -> None:
-        self.log, self.folder, self.title = log, folder, one_line(title)
-        self._fold = Fold()
+    def __init__(self, log: Path, folder: Path | None, title: str, viewer: str | None = None) -> None:
+        """`viewer` is the id of a seat, to follow only what it could know."""
+        self.log, self.folder, self.title, self.viewer = log, folder, one_line(title), viewer
+        self._fold = Fold(viewer)
         self.timeline = self._fold.timeline
         self.skill = SkillSheet()
+        self.result: Result | None = None
         self.live = False
         """Whether a floor is writing the log, or is about to."""
         self.loading = True
@@ -35,6 +38,7 @@ class Feed:
         self._reader = ViewEventReader(log)
         self._events: Iterator[ViewEvent] = iter(())
         self._size = 0
+        self._inode: int | None = None
         self._detached = False
         self._damage: str | None = None
         self._summary_trouble: str | None = None
@@ -53,6 +57,27 @@ class Feed:
     def of_folder(cls, folder: Path) -> Self:
         return cls(folder / EVENTS, folder.resolve(), folder.resolve().name)
 
+    def afresh(self, viewer: str | None) -> "Feed":
+        """Another reading of the same path, from its start."""
+        return Feed(self.log, self.folder, self.title, viewer)
+
+    @property
+    def is_replaced(self) -> bool:
+        """Whether the log that was read has gone, as when a job plays a task again."""
+        if self._inode is None:
+            return False
+        try:
+            found = self.log.stat()
+        except OSError:
+            return True
+        return found.st_ino != self._inode or found.st_size < self._size
+
+    @property
+    def is_stalled(self) -> bool:
+        """Whether the floor neither ended nor goes on, as when its driver was killed."""
+        has_gone_quiet = not (self.live or self.loading or self._damage or self.timeline.floor.ending.last)
+        return has_gone_quiet and len(self.timeline) > 0
+
     def check(self) -> None:
         """Read the first event, and raise `InputError` if this is no log that we can draw."""
         self.poll(1)
@@ -65,29 +90,35 @@ class Feed:
         if self._detached:
             return
         # Asked first: if the writer is gone now, what is read next is all that there will be.
-        # The driver holds the folder also while its service is starting or being replaced.
-        live = any(is_being_written(path) for path in (self.log, self.folder) if path)
-        size = self.log.stat().st_size if self.log.exists() else 0
-        if size < self._size:
+        live = is_live(self.folder) if self.folder else is_being_written(self.log)
+        size = 0
+        if self.is_replaced:
             self._damage = f"{self.log} was removed or replaced"
+        else:
+            with suppress(OSError):
+                size, self._inode = (found := self.log.stat()).st_size, found.st_ino
         self.loading = self._damage is None and size > 0 and self._read(limit) == limit
-        if not self.loading and not self._reader.cut:  # a resume takes half a line away, but never more
-            self._size = size
+        if not self.loading:
+            self._fold.pause()
+            if size and not self._reader.cut:  # a resume takes half a line away, but never more
+                self._size = size
         self.live = live and not self.timeline.floor.ending.last
 
     def poll_skill(self) -> None:
-        """Replace `skill` if play has ended and has been scored since the last call."""
+        """Replace `skill` and `result` if play has ended and has been scored since the last call."""
         if self.live and self._summary_time is not None:  # a resume, which outdates the scores
-            self.skill, self._summary_time, self._summary_trouble = SkillSheet(), None, None
+            self.skill, self.result, self._summary_time, self._summary_trouble = SkillSheet(), None, None, None
         if self.loading or self.live:
             return
-        summary, rows = self.file(FLOOR), self.file(SKILL)
-        if not summary or not rows or (changed := summary.stat().st_mtime_ns) == self._summary_time:
+        if not (summary := self.file(FLOOR)) or (changed := summary.stat().st_mtime_ns) == self._summary_time:
             return
         self._summary_time, self._summary_trouble = changed, None
         try:
-            final = load_run(summary.parent).floor.skill
-            self.skill = read_skill(final, LineReader(rows), self._fold.seats, self.timeline.frames.seq)
+            floor, rows = load_run(summary.parent).floor, self.file(SKILL)
+            seats = {name: seat for name, seat in self._fold.seats.items() if self.viewer in (None, name)}
+            lines = LineReader(rows) if rows else None
+            self.skill = read_skill(floor.skill, lines, seats, self.timeline.frames.seq)
+            self.result = None if self.viewer else read_result(floor, self.skill, self.timeline, self.file)
         except InputError as error:
             self._summary_trouble = str(error).partition(";")[0]
 
@@ -115,8 +146,11 @@ class Feed:
         elif not self.live and not self.loading:
             if self._reader.cut:
                 notices.append("The log's last line is cut short, and was skipped.")
-            if not self.timeline.floor.ending.last:
-                notices.append("The log ends before the floor closed, and no floor is writing it.")
+            if self.is_stalled:
+                advice = (
+                    " `arena resume` plays on from here." if self.folder and (self.folder / PRIVATE).exists() else ""
+                )
+                notices.append(f"The log ends before the floor closed, and no floor is writing it.{advice}")
         if skipped := self._fold.skipped:
             notices.append(
                 f"Skipped {skipped.total():,} of the events, of unknown type: {', '.join(islice(skipped, 3))}."
@@ -156,12 +190,9 @@ class Feed:
         return count
 
 
-def floors_in(path: Path) -> list[Path]:
-    """The run folders of a job, in the order in which people count; none if `path` is no job."""
-    if (path / EVENTS).exists():
-        return []
-    folders = [log.parent for log in path.glob(f"*/{EVENTS}") if log.is_file()]
-    return sorted(folders, key=lambda folder: re.sub(r"\d+", lambda digits: digits[0].zfill(12), folder.name))
+def is_live(folder: Path) -> bool:
+    """A driver holds its folder, also while its service is being replaced. A service may outlast a killed driver."""
+    return is_being_written(folder) or (not (folder / PRIVATE).exists() and is_being_written(folder / EVENTS))
 
 
 def _is_starting(folder: Path) -> bool:

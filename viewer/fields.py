@@ -12,11 +12,19 @@ from arena.records.text import one_line
 _MAX_NUMBER = 1e18
 Number = Annotated[float, msgspec.Meta(gt=-_MAX_NUMBER, lt=_MAX_NUMBER)]
 """What `number` accepts, for a decoder."""
-NO_ACTION = msgspec.Raw(b"null")
+NULL = msgspec.Raw(b"null")
+MAX_TEXT = 4200
+"""The longest speech that a built-in world takes, with its speaker's name."""
 
 
 def number(value: Any) -> float | None:
     return value if type(value) in (int, float) and -_MAX_NUMBER < value < _MAX_NUMBER else None
+
+
+def clipped(text: str) -> str:
+    """On one line, and fit to show."""
+    text = text if text.isprintable() else one_line(text)
+    return text if len(text) <= MAX_TEXT else text[:MAX_TEXT] + "…"
 
 
 def mapping(value: object) -> Json:

@@ -1,6 +1,7 @@
 """`arena view`: the web town."""
 
 import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -12,12 +13,15 @@ from arena.errors import InputError
 
 def view(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, its events.jsonl, or a job folder.")],
-    port: Annotated[int | None, typer.Option(metavar="N", min=0, max=65535, help="Default: any free port.")] = None,
+    port: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=0, max=65535, help="Gives the same address each time. Default: any free port."),
+    ] = None,
     export: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Write one file that replays with no server.")
     ] = None,
 ) -> None:
-    """Show a floor in the browser, live or finished."""
+    """Show a floor or a job in the browser, live or finished."""
     if export is not None:
         from arena.viewer.web.export import export_page
 
@@ -33,6 +37,8 @@ def view(
     server = Server(run, port or 0)
     say(server.url)
     note("Open that address in a browser. Whoever has it sees every seat's cards. Ctrl-C stops the viewer.")
+    for number in (signal.SIGTERM, signal.SIGHUP):  # so that dropped logs are deleted
+        signal.signal(number, lambda heard, _: sys.exit(128 + heard))
     try:
         server.run()
     except KeyboardInterrupt:

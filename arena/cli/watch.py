@@ -1,5 +1,6 @@
-"""`arena watch`: the TUI, on a floor that another process plays or has played."""
+"""`arena watch`: the TUI, on a floor or a job that another process plays or has played."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -8,21 +9,23 @@ import typer
 from arena.errors import InputError
 
 
-def watch(run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, or its events.jsonl.")]) -> None:
-    """Follow a live floor in the terminal, or replay a finished one."""
-    from arena.viewer.feed import Feed, floors_in
+def watch(
+    run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, its events.jsonl, or a job folder.")],
+) -> None:
+    """Follow a live floor or job in the terminal, or replay a finished one."""
+    from arena.viewer.feed import Feed
+    from arena.viewer.job import JobFeed, holds_floors, is_undecided
     from arena.viewer.tui.terminal import has_terminal
 
-    if floors := floors_in(run):
-        raise InputError(
-            f"{run} is a job; watch one of its floors, such as {floors[0]}, or list them with `arena view`"
-        )
-    feed = Feed.open(run)
+    while is_undecided(run):
+        time.sleep(0.1)
+    feed = None if holds_floors(run) else Feed.open(run)
     if not has_terminal():
         raise InputError("`arena watch` needs a terminal; without one, use `arena view`")
 
     from arena.viewer.tui.app import WatchApp
+    from arena.viewer.tui.job_app import JobApp
 
-    app = WatchApp(feed)
+    app = WatchApp(feed) if feed else JobApp(JobFeed(run))
     app.run()
     raise typer.Exit(app.return_code or 0)

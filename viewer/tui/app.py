@@ -10,7 +10,7 @@ from textual.widgets import Footer, Static
 from textual.worker import Worker
 
 from arena.viewer.feed import Feed
-from arena.viewer.tui.floor_screen import FloorScreen
+from arena.viewer.tui.floor_screen import FloorScreen, Reopened
 from arena.viewer.tui.playhead import Playhead
 from arena.viewer.tui.replay_screen import LiveScreen, ReplayScreen
 from arena.viewer.tui.words import DIM, DOWN, GOLD, GROUND, INK, LINE, RAISED, UP
@@ -58,16 +58,38 @@ class WatchApp(App[None]):
         self.set_interval(TICK, self.tick)
 
     async def tick(self) -> None:
+        if self.playhead and self.playhead.feed.is_replaced:  # by another attempt, which is the one that counts
+            await self.open(Playhead(self.playhead.feed.afresh(self.playhead.feed.viewer), following=True))
         if self.playhead:
             self.playhead.tick()
             if self.playhead.feed.loading and not (self._reading and self._reading.is_running):
                 self._reading = self.run_worker(self._read_ahead(self.playhead))
         if self.is_running and len(self.screen_stack) == 1:
-            self.query_one("#waiting", Static).update(Text(self.waiting_for, DIM))
+            self.draw_base()
             if self.playhead and self.playhead.timeline.seats and (screen := self.first_screen(self.playhead)):
                 await self.push_screen(screen)
         if self.is_running and isinstance(self.screen, LiveScreen):
             self._draw(self.screen)
+
+    def draw_base(self) -> None:
+        """The screen under all others."""
+        self.query_one("#waiting", Static).update(Text(self.waiting_for, DIM))
+
+    async def open(self, playhead: Playhead | None) -> None:
+        """Leave the floor that is on show. The next tick shows this one."""
+        self.playhead = None
+        if self._reading:
+            self._reading.cancel()
+        while len(self.screen_stack) > 1:
+            await self.pop_screen()
+        self.playhead, self._reading = playhead, None
+
+    async def on_reopened(self, message: Reopened) -> None:
+        await self.open(message.playhead)
+        await self.tick()
+
+    async def action_leave_floor(self) -> None:
+        """Only a job has anywhere to go back to."""
 
     def _draw(self, screen: LiveScreen) -> None:
         feed, now, cpu = screen.playhead.feed, time.monotonic(), time.thread_time()

@@ -23,13 +23,15 @@ class Paragraph(NamedTuple):
     """Each a text and its style."""
     most_lines: int = _LONG
     """Unless the page is unfolded."""
+    frame: int | None = None
+    """The moment that it leads to."""
 
 
 def remark(text: str, style: str = DIM) -> Paragraph:
     return Paragraph("", ((text, style),))
 
 
-def _until(playhead: Playhead) -> float:
+def until(playhead: Playhead) -> float:
     return inf if playhead.at_end else playhead.now
 
 
@@ -49,9 +51,9 @@ def _step(step: Step, time: str) -> Iterator[Paragraph]:
 
 
 def story(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
-    frames, until = playhead.timeline.frames, _until(playhead)
+    frames, now = playhead.timeline.frames, until(playhead)
     mistakes = {mistake.frame: mistake for mistake in playhead.feed.skill.mistakes.get(seat.index, [])}
-    steps = [step for step in dossier.steps if step.ts <= until][-_MOST_ITEMS:]
+    steps = [step for step in dossier.steps if step.ts <= now][-_MOST_ITEMS:]
     told = [(step.ts, -1, paragraph) for step in steps for paragraph in _step(step, _at(playhead, step.ts))]
     made = bisect_right(seat.move.frames, playhead.frame)
     for index in range(max(0, made - _MOST_ITEMS), made):
@@ -74,7 +76,7 @@ def story(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
 
 
 def calls(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
-    past = [(number, call) for number, call in enumerate(dossier.calls, 1) if call.ts <= _until(playhead)]
+    past = [(number, call) for number, call in enumerate(dossier.calls, 1) if call.ts <= until(playhead)]
     page = []
     for number, call in past[-_MOST_ITEMS // 4 :]:
         tokens = f"{words.compact(call.tokens_in)} in · {words.compact(call.tokens_out)} out"
@@ -88,9 +90,7 @@ def calls(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
 
 def mistakes(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
     sheet = playhead.feed.skill
-    if seat.index not in sheet.final:
-        return [remark("Mistakes are found when play ends." if playhead.feed.live else "No skill was recorded.")]
-    return [
+    return [*map(remark, sheet.about_mistakes(seat, playhead.timeline.unit, playhead.feed.live))] + [
         Paragraph(
             _at(playhead, playhead.timeline.frames.ts[mistake.frame]),
             (
@@ -100,9 +100,10 @@ def mistakes(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph
                 (mistake.best, UP),
                 (f"  {mistake.game}", DIM),
             ),
+            frame=mistake.frame,
         )
-        for mistake in sheet.mistakes.get(seat.index, [])[:_MOST_ITEMS]
-    ] or [remark("No mistake was found among the decisions that can be graded.")]
+        for mistake in sheet.mistakes.get(seat.index, [])
+    ]
 
 
 def agents(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
@@ -112,7 +113,7 @@ def agents(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
         twig = "  " * min(branch.depth - 1, 12) + "└ " if branch.depth else ""
         facts = f"  {words.plural(count or 0, 'call')} · {words.compact(tokens)} tokens · {words.dollars(cost)}"
         page.append(Paragraph("", ((twig, DIM), (branch.name, "bold"), (facts, DIM))))
-    return page or [remark("This seat has called no model.")]
+    return [*page, remark("These are totals for the whole floor." if page else "This seat has called no model.")]
 
 
 Page = Callable[[Playhead, Seat, Dossier], list[Paragraph]]

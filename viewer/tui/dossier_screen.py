@@ -11,9 +11,9 @@ from textual.widgets import Footer, Static
 from arena.viewer.dossier import Dossier
 from arena.viewer.timeline import Seat
 from arena.viewer.tui import words
-from arena.viewer.tui.dossier_pages import PAGES, Paragraph, remark
+from arena.viewer.tui.choices import Choices, Chosen
+from arena.viewer.tui.dossier_pages import PAGES, Paragraph, remark, until
 from arena.viewer.tui.heading import heading
-from arena.viewer.tui.lines import Lines
 from arena.viewer.tui.playhead import Playhead
 from arena.viewer.tui.replay_screen import ReplayScreen
 from arena.viewer.tui.spans import Line, fit, joined
@@ -41,40 +41,46 @@ class DossierScreen(ReplayScreen):
     def compose(self) -> ComposeResult:
         yield Static(id="heading")
         yield Static(id="who")
-        yield Lines(classes="panel")
+        yield Choices(classes="panel")
         yield Footer(compact=True)
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.action_open_page, 0)
 
     def draw(self) -> None:
-        playhead, seat, panel = self.playhead, self._seat, self.query_one(Lines)
+        playhead, seat, panel = self.playhead, self._seat, self.query_one(Choices)
         self.write("#heading", heading(playhead, self.size.width))
+        has_news = self._dossier.poll()
         self.write("#who", self._who())
         key = (playhead.frame, playhead.at_end, playhead.feed.skill.final, self._page, self._unfolded, panel.room)
-        if not self._dossier.poll() and key == self._drawn:
+        if not has_news and key == self._drawn:
             return
         self._drawn = key
         page = [*PAGES.values()][self._page](playhead, seat, self._dossier)
         page += [remark(notice, GOLD) for notice in self._dossier.notices]
         page += [remark(error, DOWN)] if (error := seat.error.at(playhead.frame)) else []
-        lines = [line for paragraph in page for line in _wrap(paragraph, panel.room, self._unfolded)]
-        panel.show(len(lines), lines.__getitem__)
+        panel.offer([(line, part.frame) for part in page for line in _lines(part, panel.room, self._unfolded)])
+
+    def on_chosen(self, chosen: Chosen[int]) -> None:
+        self.playhead.bring_up(chosen.value)
+        self.dismiss()
 
     def _who(self) -> Line:
         playhead, seat, frame = self.playhead, self._seat, self.playhead.frame
-        figures: dict[str, Line] = {"chips": [(words.chips(seat.score.at(frame)), "")], "net": net_of(playhead, seat)}
+        figures: dict[str, Line] = {playhead.timeline.unit: [(words.chips(seat.score.at(frame)), "")]}
+        if playhead.timeline.start:
+            figures["net"] = net_of(playhead, seat)
         if seat.index in playhead.feed.skill.final:
             figures["skill"] = skill_of(playhead, seat)
-        if usage := seat.usage.at(frame):
+        if usage := self._dossier.usage_until(until(playhead)) or seat.usage.at(frame):
             figures |= {"tokens": [(words.compact(usage.tokens), "")], "cost": [(words.dollars(usage.cost), "")]}
         name = (f"{words.shorten(seat.name, self.size.width - 15)}  ", f"bold {seat.color}")
-        about = [name, *state_of(seat, frame), (f"  {seat.agent} {seat.model}", DIM)]
+        about = [name, *state_of(playhead, seat), (f"  {seat.agent} {seat.model}", DIM)]
         numbers = joined(([(f"{label} ", DIM), *value] for label, value in figures.items()), "  ")
         return joined((fit(line, self.size.width - 2) for line in (about, numbers)), "\n")
 
     def action_open_page(self, page: int) -> None:
-        self._page, panel = page, self.query_one(Lines)
+        self._page, panel = page, self.query_one(Choices)
         panel.border_title = Text(" ").join(
             Text(f" {index + 1} {name} ", f"bold {GROUND} on {GOLD}" if index == page else DIM)
             for index, name in enumerate(PAGES)
@@ -89,6 +95,13 @@ class DossierScreen(ReplayScreen):
     def action_unfold(self) -> None:
         self._unfolded = not self._unfolded
         self.redraw()
+
+
+def _lines(paragraph: Paragraph, width: int, unfolded: bool) -> list[Line]:
+    """What can be chosen takes one line, and a list of thousands then needs no wrapping."""
+    if paragraph.frame is None:
+        return _wrap(paragraph, width, unfolded)
+    return [[(f"{paragraph.margin:>{_MARGIN - 1}} ", DIM), *paragraph.parts]]
 
 
 @lru_cache(maxsize=1024)

@@ -16,10 +16,10 @@ _OWN_TURN_POLL = 0.25
 
 class HumanClient:
     def __init__(self, client: TurnClient, seat_id: str, floor: Timeline) -> None:
-        """Of `floor`, only the seats' names and their common start are taken."""
+        """Of `floor`, only the seats' names and the scale of scores are taken."""
         self._client, self._fold = client, Fold()
         names = sorted(floor.aliases.values()) or [seat.id for seat in floor.seats]  # the roster's order would tell
-        opening = {"roster": [{"seat": name} for name in names], "settings": {"bankroll": floor.start}}
+        opening = {"roster": [{"seat": name} for name in names], "settings": floor.scale}
         self._fold.add(ViewEvent.of(Event(-1, time.time(), "floor_opened", "", opening, "")))
         self.timeline, self.seat = self._fold.timeline, self._fold.seats[floor.aliases.get(seat_id, seat_id)]
         self.turn: Json = {"status": "waiting", "request_id": None, "observation": {}, "legal_actions": []}

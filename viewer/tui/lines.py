@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 from rich.segment import Segment
 from rich.style import Style
+from textual import events
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -46,6 +47,10 @@ class Lines(ScrollView, can_focus=True):
     def on_resize(self) -> None:
         if self._count:
             self.show(self._count, self._line)
+
+    def row_at(self, click: events.Click) -> int | None:
+        offset = click.get_content_offset(self)
+        return row if offset is not None and (row := offset.y + int(self.scroll_y)) < self._count else None
 
     def rewind(self, *, follows_end: bool) -> None:
         """For a change of subject."""

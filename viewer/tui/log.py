@@ -2,12 +2,13 @@
 
 from bisect import bisect_right
 
+from textual import events
+
 from arena.viewer.timeline import NOBODY, NOWHERE, Timeline
+from arena.viewer.tui.choices import Chosen
 from arena.viewer.tui.lines import Lines
 from arena.viewer.tui.spans import Line, wrap
-from arena.viewer.tui.words import DIM, DOWN, brief, clock
-
-_STYLES = {"move": "", "round": "#ffdf9e", "trouble": DOWN, "note": DIM, "world": "#b3bad1"}
+from arena.viewer.tui.words import DIM, KIND_STYLES, brief, clock
 
 
 class FloorLog(Lines):
@@ -33,13 +34,17 @@ class FloorLog(Lines):
         self._searched = max(self._searched, frame + 1)
         self.show(bisect_right(found, frame), lambda row: self._entry(found[row]))
 
+    def on_click(self, click: events.Click) -> None:
+        if (row := self.row_at(click)) is not None and row < len(self._found):
+            self.post_message(Chosen(self._found[row]))
+
     def _place_of(self, frame: int) -> str:
         place = self._timeline.frames.place[frame]
         return "" if place == NOWHERE else self._timeline.places[place].name.lower()
 
     def _entry(self, frame: int) -> Line:
         frames = self._timeline.frames
-        text, style = brief(frames.text[frame]), _STYLES[frames.kind[frame]]
+        text, style = brief(frames.text[frame]), KIND_STYLES[frames.kind[frame]]
         time = (f"{clock(frames.ts[frame] - frames.ts[0]):>5} ", DIM)
         if frames.actor[frame] != NOBODY:
             seat = self._timeline.seats[frames.actor[frame]]

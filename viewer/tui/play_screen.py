@@ -73,7 +73,7 @@ class PlayScreen(LiveScreen):
             *BRAND,
             (self.playhead.timeline.service, "bold"),
             (f"  {words.shorten(client.seat.name, 24)}", client.seat.color),
-            (f"  {words.chips(client.seat.score.last)} chips", "bold"),
+            (f"  {words.chips(client.seat.score.last)} {client.timeline.unit}", "bold"),
         ]
         self.write("#heading", ends(you, time_left(self.playhead), self.size.width))
         self.query_one(Tables).redraw(client.timeline, frame, only=client.seat.place.last or LOBBY)

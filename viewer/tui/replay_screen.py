@@ -42,7 +42,7 @@ class ReplayScreen(LiveScreen):
         Binding("minus", "speed(-1)", "Speed", key_display="-+"),
         Binding("plus,equals_sign", "speed(1)", show=False),
         Binding("home", "start", show=False, priority=True),
-        Binding("end", "end", "Latest", priority=True),
+        Binding("end", "end", show=False, priority=True),
     ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -30,9 +30,8 @@ class _Column:
     side: Literal["left", "right"] = "right"
 
 
-def state_of(seat: Seat, frame: int) -> Line:
-    state = seat.outcome.at(frame) or (seat.wait.at(frame) and "held up") or seat.state.at(frame) or ""
-    return [(state, STATE_COLORS.get(state, DOWN))]
+def state_of(playhead: Playhead, seat: Seat) -> Line:
+    return [(state := playhead.state_of(seat), STATE_COLORS.get(state, DOWN))]
 
 
 def skill_of(playhead: Playhead, seat: Seat) -> Line:
@@ -64,8 +63,12 @@ class Standings(Lines):
         self._playhead = playhead
         self._longest = max([4, *(cell_len(seat.name) for seat in playhead.timeline.seats)])
         self._order: list[Seat] = []
-        self._picked: Seat | None = None
+        self._picked = next((seat for seat in playhead.timeline.seats if seat.id == playhead.feed.viewer), None)
         """The cursor keeps to a seat as its rank changes. Until one is picked it is on the leader."""
+
+    @property
+    def picked(self) -> Seat:
+        return self._picked or (self._order or self._playhead.timeline.seats)[0]
 
     def redraw(self) -> Line:
         """Returns the line of column titles."""
@@ -76,7 +79,7 @@ class Standings(Lines):
 
         def line(row: int) -> Line:
             cells = joined((fit(column.cell(order[row]), column.width, column.side) for column in columns), _GAP)
-            return over(f"on {RAISED}", fit(cells, self.room)) if order[row] is (self._picked or order[0]) else cells
+            return over(f"on {RAISED}", fit(cells, self.room)) if order[row] is self.picked else cells
 
         self.show(len(order), line)
         return joined((fit([(column.title, DIM)], column.width, column.side) for column in columns), _GAP)
@@ -87,15 +90,20 @@ class Standings(Lines):
         ends = [*seats[:1], *seats[-1:]]
         rank = _Column("#", len(str(len(seats))), lambda seat: [(str(rank_of(seat)), DIM)])
         name = _Column("seat", 0, lambda seat: [(words.shorten(seat.name, name.width), seat.color)], "left")
-        chips_width = max([8, *(len(f"{seat.score.at(frame) or 0:,.2f}") for seat in ends)])
-        chips = _Column("chips", chips_width, lambda seat: [(words.chips(seat.score.at(frame)), "bold")])
+        chips_width = max(
+            [8, len(playhead.timeline.unit), *(len(f"{seat.score.at(frame) or 0:,.2f}") for seat in ends)]
+        )
+        chips = _Column(playhead.timeline.unit, chips_width, lambda seat: [(words.chips(seat.score.at(frame)), "bold")])
         net = _Column("net", chips_width + 1, lambda seat: net_of(playhead, seat))
         trend = _Column(" trend", 9, lambda seat: self._trend(seat, trend.width - 2), "left")
         where = _Column(" place", 0, self._where, "left")
-        columns = [rank, name, chips, net]
+        columns = [rank, name, chips, net] if playhead.timeline.start else [rank, name, chips]
         if playhead.feed.skill.final:
             columns.append(_Column("skill", 11 if playhead.at_end else 7, lambda seat: skill_of(playhead, seat)))
-        columns += [trend, _Column("state", 11 if playhead.at_end else 8, lambda seat: state_of(seat, frame), "left")]
+        columns += [
+            trend,
+            _Column("state", 11 if playhead.at_end else 8, lambda seat: state_of(playhead, seat), "left"),
+        ]
         if any(seat.faults.frames for seat in seats):
             columns.append(_Column("illegal", 7, lambda seat: [(f"{sum(seat.faults.at(frame) or ()):,.0f}", DIM)]))
         if any(seat.usage.frames for seat in seats):
@@ -104,7 +112,7 @@ class Standings(Lines):
                 _Column("cost", 7, lambda seat: [(words.dollars((seat.usage.at(frame) or _NO_USAGE).cost), "")]),
             ]
         spare = self.room - sum(column.width + len(_GAP) for column in columns) + len(_GAP)
-        if spare < min(self._longest, 16):
+        if spare < min(self._longest, 16) and net in columns:
             columns.remove(net)
             spare += net.width + len(_GAP)
         name.width = max(4, min(self._longest, spare, 36))
@@ -126,17 +134,17 @@ class Standings(Lines):
 
     def action_move(self, rows: int) -> None:
         if self._order:
-            row = max(0, min(self._order.index(self._picked or self._order[0]) + rows, len(self._order) - 1))
+            row = max(0, min(self._order.index(self.picked) + rows, len(self._order) - 1))
             self._picked = self._order[row]
             self.scroll_to_region(Region(0, row, 1, 1), animate=False, immediate=True)
             self.redraw()
 
     def action_open(self) -> None:
         if self._order:
-            self.post_message(self.Opened(self._picked or self._order[0]))
+            self.post_message(self.Opened(self.picked))
 
     def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and (row := offset.y + int(self.scroll_y)) < len(self._order):
+        if (row := self.row_at(event)) is not None:
             self._picked = self._order[row]
             self.redraw()
             self.action_open()

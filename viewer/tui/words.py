@@ -11,6 +11,8 @@ from arena.viewer.tui.spans import Line, joined
 
 GROUND, RAISED, LINE = "#0c0f1c", "#252d4a", "#39425f"
 INK, DIM, GOLD, UP, DOWN = "#e9ecf6", "#939cb8", "#ffc85c", "#5fe0a2", "#ff858f"
+SECRET = "#cdb4ff"
+KIND_STYLES = {"move": "", "round": "#ffdf9e", "trouble": DOWN, "note": DIM, "world": "#b3bad1"}
 STATE_COLORS = {"thinking": GOLD, "playing": UP, "finished": UP, "waiting": DIM, "starting": DIM, "out": DIM}
 UNKNOWN = "–"
 

@@ -16,6 +16,8 @@ from arena.viewer.timeline import Seat, Track
 
 _LONGEST = 5 * SLICE
 """Frames in a message. Each costs a look at every track, so only the first, which the page starts with, is short."""
+_OWNERS = ("seats", "guests", "places")
+_LABELS = ("index", "name", "color", "agent", "model")
 
 encode = msgspec.json.Encoder().encode
 
@@ -26,15 +28,11 @@ class Messages(Protocol):
 
 
 class FloorMessages:
-    def __init__(self, feed: Feed, since: int = 0) -> None:
-        """`since` is the number of frames that the page has already."""
-        self._feed, self._frames = feed, since
-        self._seats = self._places = 0
-        self._tracks: dict[str, list[tuple[int, str, Track[object]]]] = {
-            "seats": [],
-            "places": [],
-            "floor": _tracks([feed.timeline.floor]),
-        }
+    def __init__(self, feed: Feed, since: int = 0, opened: float | None = None) -> None:
+        """`since` is the number of frames that the page has already, and `opened` the time of its first."""
+        self._feed, self._frames, self._opened = feed, since, opened
+        self._known = dict.fromkeys(_OWNERS, 0)
+        self._tracks = {owners: _tracks([]) for owners in _OWNERS} | {"floor": _tracks([feed.timeline.floor])}
         self._caught_up = False
         """Then more frames wait until `next` has said None, or a busy floor would be sent event by event."""
         self._status: Json = {}
@@ -42,14 +40,19 @@ class FloorMessages:
 
     def next(self) -> Json | None:
         feed = self._feed
+        if feed.is_replaced or (self._opened and feed.timeline.frames.ts[:1] not in ([], [self._opened])):
+            return {"type": "replaced"}
         if not (self._caught_up and feed.live):
             end = self._frames + (_LONGEST if self._frames else SLICE)
-            if len(feed.timeline) < end:
-                feed.poll(end - len(feed.timeline))
-            if self._frames < len(feed.timeline):
-                self._caught_up = len(feed.timeline) <= end and not feed.loading
-                return self._more_frames(min(end, len(feed.timeline)))
-        status = {"title": feed.title, "live": feed.live, "loading": feed.loading, "notices": feed.notices}
+            while len(feed.timeline) <= end:
+                feed.poll(end + 1 - len(feed.timeline))
+                if not feed.loading:
+                    break
+            if self._frames < (ready := len(feed.timeline) - feed.loading):  # the newest frame may still change
+                self._caught_up = ready <= end and not feed.loading
+                return self._more_frames(min(end, ready))
+        status = {"title": feed.title, "live": feed.live, "stalled": feed.is_stalled, "loading": feed.loading}
+        status |= {"notices": feed.notices}
         if status != self._status:
             self._status = status
             return {"type": "status", "now": time.time(), **status}
@@ -58,26 +61,26 @@ class FloorMessages:
             self._skill = sheet = feed.skill
             final = {seat: skill.model_dump() for seat, skill in sheet.final.items()}
             running = {seat: [track.frames, track.values] for seat, track in sheet.running.items()}
-            return {"type": "skill", "final": final, "running": running}
+            return {"type": "skill", "final": final, "running": running, "result": feed.result}
         self._caught_up = False
         return None
 
     def _more_frames(self, end: int) -> Json:
         timeline, start = self._feed.timeline, self._frames
         self._frames = end
-        seats, places = timeline.seats[self._seats :], timeline.places[self._places :]
-        self._seats, self._places = len(timeline.seats), len(timeline.places)
-        self._tracks["seats"] += _tracks(seats)
-        self._tracks["places"] += _tracks(places)
+        new = {}
+        for owners in _OWNERS:
+            fresh = getattr(timeline, owners)[self._known[owners] :]
+            self._known[owners] += len(fresh)
+            self._tracks[owners] += _tracks(fresh)
+            new[owners] = [{key: value for key, value in vars(one).items() if key in _LABELS} for one in fresh]
         return {
             "type": "frames",
             "live": self._feed.live,
             "service": timeline.service,
             "start": timeline.start,
-            "seats": [
-                {key: getattr(seat, key) for key in ("index", "name", "color", "agent", "model")} for seat in seats
-            ],
-            "places": [{"index": place.index, "name": place.name} for place in places],
+            "unit": timeline.unit,
+            **new,
             "frames": {name: column[start:end] for name, column in vars(timeline.frames).items()},
             "changes": {owners: _changes(tracks, start, end) for owners, tracks in self._tracks.items()},
         }
@@ -103,6 +106,7 @@ class DossierMessages:
             "calls": calls,
             "tree": dossier.tree,
             "mistakes": [mistake._asdict() for mistake in skill.mistakes.get(self._seat.index, [])],
+            "about_mistakes": skill.about_mistakes(self._seat, self._feed.timeline.unit, self._feed.live),
             "notices": dossier.notices,
         }
 

@@ -1,17 +1,16 @@
-"""Serves the page on loopback, under a secret path: a live log shows every seat's cards."""
+"""Serves the page, and the messages that it draws."""
 
 import asyncio
-import secrets
-import socket
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-import uvicorn
-from fastapi import APIRouter, FastAPI, HTTPException, Request, WebSocket, WebSocketDisconnect
-from fastapi.responses import JSONResponse, Response
+from aiohttp import WSMsgType, web
+from aiohttp.typedefs import Handler
 
 from arena.errors import InputError
+from arena.viewer.web.address import listen, secret_for
 from arena.viewer.web.library import Library
 from arena.viewer.web.messages import DossierMessages, FloorMessages, Messages, encode
 
@@ -25,89 +24,116 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }
+_UNKNOWN = """\
+This is arena's viewer, but not its address.
+
+Open the address that `arena view` printed when it started. The address holds a secret, and an older one may belong to \
+another folder or an earlier start. With `--port N`, a folder keeps its address from one start to the next.
+"""
 
 
 class Server:
     def __init__(self, path: Path, port: int = 0) -> None:
-        library, secret = Library(path), f"/{secrets.token_urlsafe(18)}"
-        try:
-            self._socket = socket.create_server(("127.0.0.1", port))
-        except OSError as error:
-            problem = str(error.strerror).partition(" (")[0]
-            raise InputError(f"--port {port}: {problem}; name another, or leave it out for any free one") from None
-        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}{secret}/"
-
-        @asynccontextmanager
-        async def reading(_: FastAPI) -> AsyncIterator[None]:
-            """The log is read while its user is still reaching for the browser."""
-            task = asyncio.create_task(library.only.read_ahead() if library.only else asyncio.sleep(0))
-            yield
-            task.cancel()
-
-        app = FastAPI(openapi_url=None, lifespan=reading)
-        app.include_router(_routes(library), prefix=secret)
-        # On loopback, compression would only cost time. Access logs would print the secret.
-        config = uvicorn.Config(app, log_level="error", ws_per_message_deflate=False, timeout_graceful_shutdown=1)
-        self._uvicorn = uvicorn.Server(config)
+        self._library, self._secret = Library(path), secret_for(path, port)
+        self._socket = listen(port)
+        self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}/{self._secret}/"
+        self._files = {file.relative_to(STATIC).as_posix(): file for file in STATIC.rglob("*") if file.suffix in _TYPES}
+        self._stopped = threading.Event()
 
     def run(self) -> None:
-        """Serve until a signal comes, or `stop`."""
-        self._uvicorn.run([self._socket])
+        """Serve until Ctrl-C, or `stop`."""
+        try:
+            asyncio.run(self._serve())
+        finally:
+            self._library.close()
 
     def stop(self) -> None:
-        self._uvicorn.should_exit = True
+        self._stopped.set()
 
-
-def _routes(library: Library) -> APIRouter:
-    routes = APIRouter()
-    files = {file.relative_to(STATIC).as_posix(): file for file in STATIC.rglob("*") if file.suffix in _TYPES}
-
-    @routes.get("/floors")
-    def floors() -> JSONResponse:
-        return JSONResponse(library.listing())
-
-    @routes.post("/drop")
-    async def drop(request: Request, name: str = "the dropped file") -> JSONResponse:
+    async def _serve(self) -> None:
+        app, root = web.Application(middlewares=[_explain]), f"/{self._secret}"
+        app.router.add_get(f"{root}/floors", self._floors)
+        app.router.add_post(f"{root}/drop", self._drop)
+        app.router.add_get(f"{root}/floor", self._floor)
+        app.router.add_get(f"{root}/dossier", self._dossier)
+        app.router.add_get(f"{root}/{{name:.*}}", self._static)
+        await (
+            runner := web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        ).setup()  # a log would tell the secret
         try:
-            return JSONResponse({"floor": await library.receive(name, request.stream())})
+            await web.SockSite(runner, self._socket).start()
+            if self._library.only:  # the log is read while its user is still reaching for the browser
+                await self._library.only.read_ahead()
+            while not self._stopped.is_set():
+                await asyncio.sleep(POLL / 2)
+        finally:
+            await runner.cleanup()
+
+    async def _floors(self, _: web.Request) -> web.Response:
+        return web.json_response(body=encode(await asyncio.to_thread(self._library.listing)))
+
+    async def _drop(self, request: web.Request) -> web.Response:
+        title = request.query.get("name", "the dropped file")
+        try:
+            return web.json_response({"floor": await self._library.receive(title, request.content.iter_any())})
         except InputError as error:
-            return JSONResponse({"error": str(error)})
+            return web.json_response({"error": str(error)})
 
-    @routes.websocket("/floor")
-    async def floor(page: WebSocket, floor: str = "", since: int = 0) -> None:
-        await _push(page, lambda: FloorMessages(library.feed(floor), max(since, 0)))
-
-    @routes.websocket("/dossier")
-    async def dossier(page: WebSocket, seat: int, floor: str = "", steps: int = 0, calls: int = 0) -> None:
+    async def _floor(self, request: web.Request) -> web.StreamResponse:
         def messages() -> Messages:
-            feed = library.feed(floor)
-            if not 0 <= seat < len(feed.timeline.seats):
+            feed = self._library.feed(request.query.get("floor", ""), request.query.get("as", ""))
+            return FloorMessages(feed, int(_number(request, "since")), _number(request, "opened"))
+
+        return await _push(request, messages)
+
+    async def _dossier(self, request: web.Request) -> web.StreamResponse:
+        def messages() -> Messages:
+            feed = self._library.feed(request.query.get("floor", ""), request.query.get("as", ""))
+            seat, steps, calls = (int(_number(request, name)) for name in ("seat", "steps", "calls"))
+            if not feed.timeline.seats:  # a page that was open before this server started
+                feed.poll(1)
+            if seat >= len(feed.timeline.seats):
                 raise InputError("There is no such seat.")
             return DossierMessages(feed, feed.timeline.seats[seat], steps, calls)
 
-        await _push(page, messages)
+        return await _push(request, messages)
 
-    @routes.get("/{name:path}")
-    async def static(name: str) -> Response:
-        if (file := files.get(name or "index.html")) is None:
-            raise HTTPException(404)
-        return Response(file.read_bytes(), headers=_HEADERS, media_type=_TYPES[file.suffix])
-
-    return routes
+    async def _static(self, request: web.Request) -> web.Response:
+        if (file := self._files.get(request.match_info["name"] or "index.html")) is None:
+            raise web.HTTPNotFound
+        return web.Response(body=file.read_bytes(), headers=_HEADERS, content_type=_TYPES[file.suffix], charset="utf-8")
 
 
-async def _push(page: WebSocket, begin: Callable[[], Messages]) -> None:
+@web.middleware
+async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPNotFound:
+        return web.Response(status=404, text=_UNKNOWN, headers=_HEADERS)
+
+
+def _number(request: web.Request, name: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := float(request.query.get(name, 0))) < 1e15:
+            return value
+    raise InputError(f"`{name}` must be a number from 0.")
+
+
+async def _push(request: web.Request, begin: Callable[[], Messages]) -> web.StreamResponse:
     """Each page has only a position, and no queue, so one that stops reading holds up nothing but itself."""
-    await page.accept()
+    await (page := web.WebSocketResponse(compress=False, timeout=1)).prepare(request)  # on loopback it only costs time
     closed = asyncio.ensure_future(page.receive())
-    with suppress(WebSocketDisconnect):
+    with suppress(ConnectionError):
         try:
             messages = begin()
             while not closed.done():
                 if message := messages.next():
-                    await page.send_text(encode(message).decode())
+                    await page.send_frame(encode(message), WSMsgType.TEXT)
+                    if message["type"] == "replaced":
+                        break
                 await asyncio.wait([closed], timeout=0 if message else POLL)
         except InputError as error:
             await page.send_json({"type": "error", "text": str(error)})
         finally:
             closed.cancel()
+    return page

@@ -4,6 +4,9 @@ import { el, find, setText } from "./dom.js";
 import { SPEEDS } from "./player.js";
 import { clock, count } from "./words.js";
 
+/** Whether the key is meant for a text box, a dialog or the browser. */
+const isBusy = (event) => event.ctrlKey || event.metaKey || event.altKey || find("#keys").open || event.target.matches("input[type=search]");
+
 export class Controls {
   constructor(show) {
     this.show = show;
@@ -17,21 +20,22 @@ export class Controls {
     find("#to-end").onclick = () => player.toEnd();
     find("#link").onclick = () => this.copyLink();
     addEventListener("keydown", (event) => this.onKey(event));
+    // A button is pressed when Space comes up, and here Space is for playing.
+    addEventListener("keyup", (event) => event.key === " " && !isBusy(event) && event.preventDefault());
   }
 
   step(direction) {
-    const { player, seat, timeline } = this.show;
-    player.step(direction, seat ? (frame) => seat.move.change(frame).since === frame : undefined);
+    const { player, place, seat, timeline } = this.show;
+    const { frames } = timeline;
+    if (place) player.step(direction, (frame) => frames.place[frame] === place.index && frames.text[frame]);
+    else player.step(direction, seat ? (frame) => seat.move.setAt(frame) : undefined);
     if (player.atEnd && timeline.status.live) player.toEnd();
   }
 
   onKey(event) {
     const { player, timeline } = this.show;
-    if (event.ctrlKey || event.metaKey || event.altKey || find("#keys").open) return;
-    if (event.target.matches("input[type=search], select")) {
-      if (event.key === "Escape" || event.key === "Enter") event.target.blur();
-      return;
-    }
+    if (event.target.matches("input[type=search]") && (event.key === "Escape" || event.key === "Enter")) return event.target.blur();
+    if (isBusy(event)) return;
     const move = (direction) =>
       event.shiftKey ? player.seek(player.frame + direction * Math.ceil(timeline.length / 20)) : this.step(direction);
     const action = {
@@ -46,11 +50,11 @@ export class Controls {
       "/": () => find("#log input").focus(),
       "?": () => find("#keys").showModal(),
       l: () => this.copyLink(),
-      Escape: () => this.show.pickSeat(null),
+      t: () => find("#table .pin").click(),
+      Escape: () => (this.show.seat ? this.show.pickSeat(null) : this.show.pickPlace(null)),
     }[event.key.length === 1 ? event.key.toLowerCase() : event.key];
     if (!action) return;
     event.preventDefault();
-    if (event.key === " ") document.activeElement.blur(); // or the button that has the focus is pressed too
     action();
   }
 

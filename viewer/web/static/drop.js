@@ -16,7 +16,7 @@ async function open(file) {
 }
 
 export function acceptDrops({ served }) {
-  const refuse = () => notify("drop", ["An exported page holds one floor. Open another log with `arena view`."]);
+  const refuse = () => notify("drop", ["An exported page holds only its own floors. Open another log with `arena view`."]);
   const take = (file) => file && (served ? open(file) : refuse());
   find("#open-log").hidden = !served;
   find("#open-log input").onchange = (event) => take(event.target.files[0]);

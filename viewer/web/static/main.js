@@ -3,27 +3,30 @@
 import { Controls } from "./controls.js";
 import { find } from "./dom.js";
 import { acceptDrops } from "./drop.js";
-import { listFloors } from "./floors.js";
+import { followJob } from "./job.js";
 import { notify } from "./notices.js";
 import { Chart } from "./panels/chart.js";
 import { Dossier } from "./panels/dossier.js";
 import { Heading } from "./panels/heading.js";
 import { Log } from "./panels/log.js";
 import { Playing } from "./panels/playing.js";
+import { Scene } from "./panels/scene.js";
 import { Standings } from "./panels/standings.js";
-import { Table } from "./panels/table.js";
 import { Show } from "./show.js";
 import { RecordedSource, ServerSource } from "./source.js";
 import { Town } from "./town/town.js";
 
 /** While it plays, the panels are redrawn this often, and the town on every frame. */
 const PANEL_MS = 90;
+const GONE = "The viewer's server is gone, and this page keeps trying. It returns here if `arena view` had a --port and gets the same again.";
 const STILL = matchMedia("(prefers-reduced-motion)");
 
 function showFloor(source) {
   const show = new Show(source);
   const { timeline, player } = show;
   source.followFloor(timeline, (message) => {
+    // Another attempt has taken this floor's place, so no moment of the old one holds.
+    if (message.type === "replaced") return setTimeout(startAfresh, 500);
     timeline.receive(message);
     if (message.type === "error") notify("floor", [message.text]);
     if (message.type === "status") notify("floor", message.notices);
@@ -37,6 +40,11 @@ function showFloor(source) {
   });
 }
 
+function startAfresh() {
+  history.replaceState(null, "", location.pathname + location.search);
+  location.reload();
+}
+
 function begin(show) {
   const { timeline, player } = show;
   find("#floor").hidden = find("#controls").hidden = false;
@@ -48,7 +56,7 @@ function begin(show) {
   addEventListener("resize", () => show.touch());
 
   const town = new Town(show);
-  const panels = [Heading, Dossier, Standings, Table, Chart, Playing, Log, Controls].map((Panel) => new Panel(show));
+  const panels = [Heading, Dossier, Standings, Scene, Chart, Playing, Log, Controls].map((Panel) => new Panel(show));
   let [before, drawn] = [performance.now(), 0];
   requestAnimationFrame(function draw(now) {
     requestAnimationFrame(draw);
@@ -66,16 +74,16 @@ function begin(show) {
   });
 }
 
-const recording = find("#recording");
-acceptDrops({ served: !recording });
-find("#show-keys").onclick = () => find("#keys").showModal();
-if (recording) {
-  showFloor(await RecordedSource.unpack(recording.textContent));
-} else {
-  const floor = new URLSearchParams(location.search).get("floor") ?? "";
-  find("#all-floors").hidden = !floor;
-  if (floor.startsWith("dropped/")) find("#all-floors").textContent = "Back";
-  if (floor || !(await listFloors())) {
-    showFloor(new ServerSource(floor, (up) => notify("link", up ? [] : ["The viewer's server is gone. Trying again…"])));
-  }
+function onLink(up) {
+  notify("link", up ? [] : [GONE]);
 }
+
+const served = !find("script.recording");
+const query = new URLSearchParams(location.search);
+const [floor, viewer] = ["floor", "as"].map((name) => query.get(name) ?? "");
+const source = served ? new ServerSource(floor, viewer, onLink) : new RecordedSource(floor, viewer);
+acceptDrops({ served });
+find("#show-keys").onclick = () => find("#keys").showModal();
+find("#all-floors").hidden = !floor;
+if (floor.startsWith("dropped/")) find("#all-floors").textContent = "Back";
+if (floor || !(await followJob(source, { refreshes: served }))) showFloor(source);

@@ -15,7 +15,7 @@ export class Player {
   playing = false;
   /** Whether it keeps up with a live floor, whatever the speed. */
   following = false;
-  /** Whether it was sent to the end of a log that is still coming. */
+  /** Whether it has gone to the end, and so goes on when more comes: the rest of a long log, or a resumed floor. */
   awaitsEnd = false;
   speed = 1;
 
@@ -30,11 +30,11 @@ export class Player {
 
   tick(milliseconds) {
     const { frames, last, status } = this.timeline;
-    if (this.awaitsEnd && !status.loading) this.toEnd();
+    if (this.awaitsEnd && !status.loading && (status.live || !this.atEnd)) this.toEnd();
     if (!this.playing || this.atEnd) {
       this.rest += milliseconds;
       if (this.playing && status.live) this.following = true;
-      else if (this.playing && !status.loading) this.pause();
+      else if (this.playing && !status.loading) this.toEnd();
       return;
     }
     const behind = frames.beat[last] - this.beat;
@@ -73,9 +73,9 @@ export class Player {
 
   toEnd() {
     this.playing = this.timeline.status.live;
-    this.seek(this.timeline.last);
+    this.seek(this.timeline.last, { animate: this.atEnd && this.rest < Infinity });
     this.following = this.playing;
-    this.awaitsEnd = this.timeline.status.loading;
+    this.awaitsEnd = !this.playing;
   }
 
   play() {
@@ -87,7 +87,7 @@ export class Player {
   }
 
   pause() {
-    this.playing = this.following = false;
+    this.playing = this.following = this.awaitsEnd = false;
     this.onChange();
   }
 

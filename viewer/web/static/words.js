@@ -31,10 +31,11 @@ export function clock(seconds) {
   return hours ? `${hours}:${two(minutes)}:${two(total % 60)}` : `${minutes}:${two(total % 60)}`;
 }
 
+export const capital = (words) => words.charAt(0).toUpperCase() + words.slice(1);
+
 /** `kuhn-poker/2` is "Kuhn poker #2", and the first of its kind needs no number. */
 export function placeTitle(place) {
-  const words = place.name.replace(/\/1$/, "").replace(/\/(\d+)$/, " #$1").replace(/[-_]+/g, " ");
-  return words.charAt(0).toUpperCase() + words.slice(1);
+  return capital(place.name.replace(/\/1$/, "").replace(/\/(\d+)$/, " #$1").replace(/[-_]+/g, " "));
 }
 
 /** Cuts the middle, since seats often differ only at their ends. */

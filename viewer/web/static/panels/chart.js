@@ -1,4 +1,4 @@
-// Every seat's chips or skill over the floor. Its x axis is the scrubber's.
+// Every seat's score or skill over the floor. Its x axis is the scrubber's.
 
 import { find, prepare, setText, sizeOf, tabs } from "../dom.js";
 import { chips } from "../words.js";

@@ -6,7 +6,7 @@ import { chips, clock, compact, count, dollars, placeTitle, plural, signed, tone
 
 const MOST_TURNS = 30;
 const MOST_STEPS = 40;
-const MOST_MISTAKES = 25;
+const FIRST_MISTAKES = 50;
 const MOST_CALLS = 50;
 
 const remark = (text) => ({ key: text, build: () => el("p.remark", text) });
@@ -14,6 +14,9 @@ const cents = (value) => chips(Math.round(value * 100) / 100);
 
 /** At the end of the timeline, all that has arrived is in the past. */
 const timeAt = (timeline, frame) => (frame === timeline.last ? Infinity : timeline.frames.ts[frame]);
+
+/** The model calls that had begun by then, each after its number. */
+export const pastCalls = (timeline, file, frame) => [...file.calls.entries()].filter(([, call]) => call.ts <= timeAt(timeline, frame));
 
 function step({ kind, text, output, failed }) {
   if (kind === "prompt") return el("details.prompt", el("summary", `Prompt: ${text.slice(0, 120)}`), el("pre", text));
@@ -33,7 +36,8 @@ function winnings(seat, from, until) {
 }
 
 /** Newest first. A step stands beside the first move that was made after it. */
-function story({ timeline, player, seat }, file, frame) {
+function story(show, file, frame) {
+  const { timeline, player, seat } = show;
   const { ts, place } = timeline.frames;
   const { frames: moves, values: words } = seat.move;
   const stepsBy = (time) => countUpTo(file.storyTimes ?? [], time);
@@ -54,7 +58,7 @@ function story({ timeline, player, seat }, file, frame) {
     const build = () =>
       turn(
         steps,
-        el("button.move", { onclick: () => player.show(at) }, words[move]),
+        el("button.move", { onclick: () => (show.place ? show.bringUp(at) : player.show(at)) }, words[move]),
         net !== undefined && el(`b.${tone(net)}`, signed(net)),
         el("small", [clock(timeline.elapsed(at)), where && placeTitle(where)].filter(Boolean).join(" · ")),
         mistake && el("small.down", `Best was ${mistake.best}: ${cents(mistake.regret)} given up`),
@@ -65,28 +69,27 @@ function story({ timeline, player, seat }, file, frame) {
   return items.length ? items : [remark("Nothing yet.")];
 }
 
-function mistakes({ timeline, player, seat }, file, frame) {
-  if (!timeline.skill.final[seat.index]) {
-    return [remark(timeline.status.live ? "Mistakes are found when play ends." : "No skill was recorded for this seat.")];
-  }
-  if (!file.mistakes.length) return [remark("No mistake was found among the decisions that can be graded.")];
-  const total = file.mistakes.reduce((sum, { regret }) => sum + regret, 0);
+function mistakes(show, file, frame) {
+  const { timeline } = show;
   const row = ({ frame: at, game, action, best, regret }) => ({
     key: at,
     later: at > frame,
     build: () =>
       el(
         "button.mistake",
-        { onclick: () => player.show(at), style: { "--share": `${(100 * regret) / file.mistakes[0].regret}%` } },
+        { onclick: () => show.bringUp(at), style: { "--share": `${(100 * regret) / file.mistakes[0].regret}%` } },
         el("b.down", `−${cents(regret)}`),
         el("span", el("span.played", action), el("span.best", best)),
         el("small", `${clock(timeline.elapsed(at))} · ${game}`),
       ),
   });
-  return [
-    remark(`${plural(file.mistakes.length, "mistake")} gave up ${cents(total)} chips in expectation. Click one to see it.`),
-    ...file.mistakes.slice(0, MOST_MISTAKES).map(row),
-  ];
+  const shown = file.showsAll ? file.mistakes : file.mistakes.slice(0, FIRST_MISTAKES);
+  const showAll = () => {
+    file.showsAll = true;
+    show.touch();
+  };
+  const more = { key: "more", build: () => el("button.more", { onclick: showAll }, `Show all ${count(file.mistakes.length)}`) };
+  return [...file.about_mistakes.map(remark), ...shown.map(row), ...(shown.length < file.mistakes.length ? [more] : [])];
 }
 
 function agents(_show, file) {
@@ -106,8 +109,7 @@ function agents(_show, file) {
 }
 
 function calls({ timeline }, file, frame) {
-  const now = timeAt(timeline, frame);
-  const past = [...file.calls.entries()].filter(([, call]) => call.ts <= now);
+  const past = pastCalls(timeline, file, frame);
   const part = (name, text) => text && [el("h4", name), el("pre", text)];
   const row = ([index, call]) => ({
     key: index,

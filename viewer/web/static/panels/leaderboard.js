@@ -66,13 +66,13 @@ function against(row, agent) {
   return match && `${match.won}–${match.lost}–${match.tied}`;
 }
 
-export function leaderboardPanel({ rows, verdicts }) {
+export function leaderboardPanel({ rows, verdicts, isPartial }) {
   const games = [...new Set(rows.flatMap((row) => row.games.map(({ game }) => game)))];
   const agents = rows.map((row) => row.agent);
   return el(
     "section.panel",
     { id: "leaderboard" },
-    el("header", el("h2", "Leaderboard"), rows[0].unit === "reward" ? "Mean reward" : `Skill, in ${rows[0].unit}`),
+    el("header", el("h2", isPartial ? "Leaderboard so far" : "Leaderboard"), { reward: "Mean reward", points: "Points" }[rows[0].unit] ?? `Skill, in ${rows[0].unit}`),
     ranking(rows),
     verdicts.map((verdict) => el("p", verdict)),
     el(

@@ -31,15 +31,18 @@ export class Log {
   draw(frame) {
     const found = this.matches();
     const end = countUpTo(found, frame);
-    reconcile(this.list, found.slice(Math.max(0, end - MOST_LINES), end).reverse(), Number, (line) => this.build(line));
+    const { place, timeline } = this.show;
+    const lines = found.slice(Math.max(0, end - MOST_LINES), end).reverse();
+    reconcile(this.list, lines, Number, (line) => this.build(line));
+    lines.forEach((line, row) => this.list.children[row].classList.toggle("elsewhere", !!place && timeline.frames.place[line] !== place.index));
   }
 
   build(frame) {
-    const { timeline, player } = this.show;
+    const { timeline } = this.show;
     const { kind, actor, text } = timeline.frames;
     return el(
       `button.row.${kind[frame]}`,
-      { title: text[frame], onclick: () => player.show(frame) },
+      { onclick: () => this.show.bringUp(frame) },
       el("time", clock(timeline.elapsed(frame))),
       el("i.dot", { style: { background: timeline.seats[actor[frame]]?.color ?? "transparent" } }),
       el("span", brief(text[frame])),

@@ -16,7 +16,7 @@ export class Playing {
 
   draw(frame) {
     const { timeline, watched } = this.show;
-    const tables = [...timeline.company(frame)].filter(([place]) => place !== LOBBY);
+    const tables = [...timeline.company(frame)].filter(([place]) => place !== LOBBY && timeline.isTable(timeline.places[place]));
     tables.sort(([a, these], [b, those]) => those.length - these.length || a - b);
     setText(find(".count", this.root), tables.length ? plural(tables.length, "table") : "");
     const shown = tables.slice(0, MOST_TABLES);

@@ -7,10 +7,6 @@ import { chips, compact, dollars, estimate, rough, signed, tone } from "../words
 const ROW = 39;
 const SPARE_ROWS = 5;
 
-export function stateWords(seat, frame) {
-  return seat.outcome.at(frame) ?? (seat.wait.at(frame) ? "held up" : seat.state.at(frame));
-}
-
 export class Standings {
   order = "score";
   scrolled = 0;
@@ -40,6 +36,7 @@ export class Standings {
       entry.rank = entry.value === ranked[row - 1]?.value ? ranked[row - 1].rank : row + 1;
     });
     this.root.classList.toggle("skilled", Object.keys(timeline.skill.final).length > 0);
+    this.root.classList.toggle("from-zero", !timeline.start);
     const rows = find(".rows", this.root);
     rows.classList.toggle("sliding", this.show.player.playing);
     rows.style.height = `${ranked.length * ROW}px`;
@@ -77,10 +74,10 @@ export class Standings {
     const faults = [illegal && `${illegal} illegal`, unreadable && `${unreadable} unreadable`].filter(Boolean);
     const spent = [tokens && `${compact(tokens)} tokens`, cost && dollars(cost)].filter(Boolean);
     node.style.transform = `translateY(${row * ROW}px)`;
-    node.dataset.state = stateWords(seat, frame);
+    node.dataset.state = timeline.stateOf(seat, frame);
     node.classList.toggle("on", seat === this.show.seat);
     put(".rank", String(rank));
-    put(".doing", [stateWords(seat, frame), ...faults, ...spent].join(" · "));
+    put(".doing", [node.dataset.state, ...faults, ...spent].join(" · "));
     put(".chips", chips(seat.score.at(frame)));
     put(".net", signed(net), net);
     put(".skill span", estimate(skill), skill);

@@ -18,7 +18,7 @@ export function figures({ timeline, player }, lots, company) {
       const spot = place === LOBBY ? inLobby(seat) : tableSpot(lots[place], slot, seats.length);
       const state = seat.state.at(frame);
       const figure = { seat, place, ...spot, seated: place !== LOBBY, crowned: seat === leader, gaze: -Math.cos(spot.angle) };
-      figure.thinking = state === "thinking";
+      figure.thinking = timeline.stateOf(seat, frame) === "thinking";
       figure.mood = closed && figure.crowned ? "glad" : state === "out" || state === "starting" ? "asleep" : "";
 
       const arrival = seat.place.change(frame);

@@ -93,8 +93,8 @@ export class Town {
     const { seat, place, player } = this.show;
     if (place && !seat) return bounds([this.lots[place.index]]);
     const active = everyone.filter((figure) => (seat ? figure.seat === seat : figure.seat.state.at(player.frame) !== "out"));
-    const places = new Set(active.flatMap((figure) => [figure.place, figure.from ?? figure.place]));
-    return bounds((places.size ? [...places] : [LOBBY]).map((index) => this.lots[index]));
+    const places = new Set((active.length ? active : everyone).flatMap((figure) => [figure.place, figure.from ?? figure.place]));
+    return bounds([...places].map((index) => this.lots[index]));
   }
 
   drawBackdrop(pen) {

@@ -1,8 +1,9 @@
 """The `arena` command. Its modules import what is slow inside their commands, so that `--help` stays quick."""
 
 import atexit
+import errno
 import gc
-import io
+import re
 import sys
 from typing import Annotated
 
@@ -27,7 +28,10 @@ from arena.cli import (
     worlds,
 )
 from arena.cli.output import note
-from arena.errors import ArenaError, InputError
+from arena.cli.streams import output_error, protect_streams
+from arena.errors import ArenaError, InputError, describe
+
+_BAD_PATH = (errno.ENAMETOOLONG, errno.ELOOP, errno.ENOTDIR, errno.EACCES)
 
 app = typer.Typer(
     help="Seat many AI agents in one live world and find out who really played best.",
@@ -79,10 +83,31 @@ def main() -> None:
     # Imports and long logs make many objects and no garbage. Looking for it so often, and at the exit, is time lost.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the locale lacks must not cost the results
-        sys.stdout.reconfigure(errors="backslashreplace")
+    protect_streams()
+    status = _run()
+    if isinstance(lost := output_error(), BrokenPipeError):
+        note("note: standard output was closed, so the rest of it is dropped")
+    elif lost:
+        note(f"error: standard output cannot be written: {lost.strerror}")
+        status = status or 1
+    sys.exit(status)
+
+
+def _run() -> str | int | None:
     try:
         app(prog_name="arena")
+    except SystemExit as ended:
+        return ended.code
     except ArenaError as error:
-        note(f"error: {error}")
-        sys.exit(2 if isinstance(error, InputError) else 1)
+        _show(str(error))
+        return 2 if isinstance(error, InputError) else 1
+    except OSError as error:  # even asking whether a file exists raises for some paths
+        is_input = error.errno in _BAD_PATH and error.filename
+        _show(f"{describe(error)}; name another path" if is_input else describe(error))
+        return 2 if is_input else 1
+    return 0
+
+
+def _show(problem: str) -> None:
+    """A word of thousands of letters would hide the rest."""
+    note("error: " + re.sub(r"(?<!\S)(\S{100})\S{300,}(\S{100})", r"\1…\2", problem))

@@ -1,6 +1,7 @@
 """Reads a user's YAML or TOML file into a model, or says where it is wrong."""
 
 import re
+import sys
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,9 +11,10 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from arena.config.model import explain
+from arena.config.model import MAX_DIGITS, TOO_MANY_DIGITS, explain
 from arena.errors import InputError
 from arena.records.lines import encoding_of
+from arena.records.paths import checked_path
 
 MAX_BYTES = 4 << 20
 MAX_VALUES = 200_000
@@ -24,7 +26,7 @@ M = TypeVar("M", bound=BaseModel)
 
 def read_text(path: Path) -> str:
     try:
-        with path.open("rb") as file:
+        with checked_path(path).open("rb") as file:
             data = file.read(MAX_BYTES + 1)
         if len(data) > MAX_BYTES:
             raise InputError(f"{path}: larger than {MAX_BYTES >> 20} MiB; is this the file that you meant?")
@@ -66,9 +68,21 @@ def parse_document(path: Path, text: str) -> Document:
     document = Document(path)
     try:
         (_read_toml if path.suffix.lower() == ".toml" else _read_yaml)(document, text)
+        _check_values(document, document.data, ())
     except RecursionError:
         raise InputError(f"{path}: nested too deeply") from None
     return document
+
+
+def _check_values(document: Document, value: object, place: Place) -> None:
+    """Refuses what no path, command or variable can hold, and what cannot be printed or turned into a float."""
+    if isinstance(value, dict | list):
+        for key, part in value.items() if isinstance(value, dict) else enumerate(value):
+            _check_values(document, part, (*place, key))
+    elif isinstance(value, str) and "\0" in value:
+        raise InputError(f"{document.where(*place)}: a value cannot hold a NUL character; remove it")
+    elif isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+        raise InputError(f"{document.where(*place)}: {TOO_MANY_DIGITS}")
 
 
 def _read_toml(document: Document, text: str) -> None:
@@ -78,6 +92,9 @@ def _read_toml(document: Document, text: str) -> None:
         line = found[1] if (found := re.search(r"at line (\d+)", str(error))) else text.count("\n") + 1
         reason = str(error).replace("Cannot overwrite a value", "a key is given twice; keep one")
         raise InputError(f"{document.path}:{line}: not valid TOML: {reason}") from None
+    except ValueError:  # Python's own limit on the digits of an integer
+        line = re.split(rf"[\d_]{{{sys.get_int_max_str_digits()}}}", text, maxsplit=1)[0].count("\n") + 1
+        raise InputError(f"{document.path}:{line}: {TOO_MANY_DIGITS}") from None
     # tomllib keeps no positions, so look for the lines that start like a table or a key.
     table: Place = ()
     counts: dict[Place, int] = {}

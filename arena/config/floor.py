@@ -4,10 +4,21 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from arena.config.environment import Route
-from arena.config.model import AnyCase, Dollars, Effort, Environment, Image, SandboxName, Strict, Variable
+from arena.config.model import (
+    AnyCase,
+    Dollars,
+    Effort,
+    Environment,
+    Image,
+    PossiblePath,
+    SandboxName,
+    Strict,
+    Variable,
+    possible_path,
+)
 from arena.config.roster import Roster
 
 DAY = 86_400
@@ -18,9 +29,9 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 class FloorConfig(Strict):
     nullable = frozenset({"agent_idle_timeout"})
 
-    benchmark: str | None = None
+    benchmark: Annotated[str, AfterValidator(possible_path)] | None = None
     roster: Roster | None = None
-    environment_manifest: Path | None = None
+    environment_manifest: PossiblePath | None = None
     service: str | None = None
     prompt: str | None = None
     game: str | None = None
@@ -52,7 +63,7 @@ class FloorConfig(Strict):
     standings_path: Route = "/_admin/standings"
     events_path: Route = "/_admin/events"
     service_env: Environment = Field({}, repr=False)
-    out: Path | None = None
+    out: PossiblePath | None = None
 
     @field_validator("roster", mode="before")
     @classmethod

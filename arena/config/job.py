@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from arena.config.floor import FloorConfig
-from arena.config.model import AnyCase, Dollars
+from arena.config.model import AnyCase, Dollars, PossiblePath, possible_path
 from arena.config.suite import Against, Suite
 from arena.errors import InputError
 
@@ -22,7 +22,7 @@ class JobConfig(FloorConfig):
     suite: Suite | None = None
     against: Against | None = None
     until: Annotated[Literal["settled"], AnyCase] | None = None
-    tasks_dir: Path | None = None
+    tasks_dir: PossiblePath | None = None
     repeat: int = Field(1, ge=1, le=MAX_FLOORS)
     concurrency: int = Field(4, ge=1, le=256)
     total_budget_usd: Dollars | None = None
@@ -31,7 +31,7 @@ class JobConfig(FloorConfig):
     @classmethod
     def _name_means_load(cls, suite: Any, info: ValidationInfo) -> Any:
         if isinstance(suite, str | Path):
-            return Suite.find(suite, (info.context or {}).get("folder", Path()))
+            return Suite.find(possible_path(str(suite)), (info.context or {}).get("folder", Path()))
         return {"games": suite} if isinstance(suite, list) else suite
 
     def refuse(self, why: str, *names: str) -> None:

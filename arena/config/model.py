@@ -1,9 +1,10 @@
 """What every config model shares: strict keys, tolerant spelling, and errors in plain words."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -13,12 +14,14 @@ from pydantic import (
     Field,
     ValidationError,
     ValidationInfo,
+    field_validator,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
 
 from arena.errors import suggest
 from arena.model_apis import APIS
+from arena.records.paths import path_problem
 from arena.sandbox.backends import BACKENDS
 
 if TYPE_CHECKING:
@@ -27,6 +30,12 @@ if TYPE_CHECKING:
     SandboxName = str
 else:  # the choices are whichever files exist
     ApiName, ApiNameOrBlank, SandboxName = Literal[*APIS], Literal["", *APIS], Literal[*BACKENDS]
+
+MAX_DIGITS = 300
+"""Far beyond any use, and within what a float holds."""
+TOO_MANY_DIGITS = f"this number has more than {MAX_DIGITS} digits; write a smaller one"
+
+P = TypeVar("P", str, Path)
 
 
 class Strict(BaseModel):
@@ -38,6 +47,13 @@ class Strict(BaseModel):
     @classmethod
     def _known_keys(cls, data: Any) -> Any:
         return cls._clean(data) if isinstance(data, dict) else data
+
+    @field_validator("*")
+    @classmethod
+    def _of_usable_size(cls, value: Any) -> Any:
+        if isinstance(value, int) and abs(value) >= 10**MAX_DIGITS:
+            raise ValueError(TOO_MANY_DIGITS)
+        return value
 
     @classmethod
     def _clean(cls, data: dict[Any, Any]) -> dict[str, Any]:
@@ -85,9 +101,15 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
+def possible_path(path: P) -> P:
+    if problem := path_problem(path):
+        raise ValueError(problem)
+    return path
+
+
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
-    return (folder / path.expanduser()).absolute()
+    return possible_path(folder / os.path.expanduser(possible_path(path))).absolute()
 
 
 def _image(name: str, info: ValidationInfo) -> str:
@@ -112,6 +134,7 @@ def _no_nul(value: str) -> str:
 
 
 AnyCase = BeforeValidator(_lower)
+PossiblePath = Annotated[Path, AfterValidator(possible_path)]
 FilePath = Annotated[Path, AfterValidator(_beside_the_file)]
 """Relative to the file that names it."""
 Image = Annotated[str, AfterValidator(_image)]

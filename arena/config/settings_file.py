@@ -1,5 +1,6 @@
 """`--config FILE`: a run's settings, under the names of its flags."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from arena.config.files import Document, read_document, read_text
 from arena.config.job import JobConfig
 from arena.config.roster import Roster
 from arena.errors import InputError
+from arena.records.paths import path_problem
 
 _RENAMED = {"agents": "roster", "jobs_dir": "out"}
 _PATHS = ("roster", "environment_manifest", "tasks_dir", "out")
@@ -26,12 +28,18 @@ def read_settings(path: Path) -> dict[str, Any]:
             )
         document.lines.setdefault((name,), document.lines.get((key.lower(),), 1))
         if name in _PATHS and isinstance(value, str):
-            value = path.parent / Path(value).expanduser()
+            value = _beside(document, key, os.path.expanduser(value))
         elif name == "roster" and isinstance(value, list):
             value = Roster._from(Document(path, {"agents": value}, document.lines))
         elif name == "prompt" and isinstance(value, str) and value.startswith("@"):
-            value = read_text(path.parent / value[1:])
+            value = read_text(_beside(document, key, value[1:]))
         data[name] = value
     document.data = data
     config = document.parse(JobConfig)
     return {name: getattr(config, name) for name in config.model_fields_set}
+
+
+def _beside(document: Document, key: str, given: str) -> Path:
+    if problem := path_problem(path := document.path.parent / given):
+        raise InputError(f"{document.where(key)}: {key}: {problem}")
+    return path

@@ -1,14 +1,16 @@
 """A suite: the games, from any worlds, over which one tournament ranks."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator
 
 from arena.config.files import Document, read_document
-from arena.config.model import AnyCase, Strict
+from arena.config.model import AnyCase, Strict, possible_path
 from arena.config.roster import MAX_SEATS, Word
 from arena.errors import InputError, suggest
+from arena.records.paths import checked_path
 
 SHIPPED = Path(__file__).parent.parent / "benchmarks" / "suites"
 
@@ -34,7 +36,7 @@ class SuiteGame(Strict):
     @field_validator("world")
     @classmethod
     def _beside_the_file(cls, world: str, info: ValidationInfo) -> str:
-        path = (info.context or {}).get("folder", Path()) / world
+        path = (info.context or {}).get("folder", Path()) / possible_path(world)
         return str(path.absolute()) if world.endswith(".py") or (path / "benchmark.toml").is_file() else world
 
 
@@ -47,7 +49,7 @@ class Suite(Strict):
     def find(cls, name: str | Path, folder: Path = Path()) -> Self:
         """A built-in suite by its name, or a file."""
         shipped = {file.stem: file for file in SHIPPED.glob("*.yaml")}
-        path = shipped.get(str(name).strip().lower(), folder / Path(name).expanduser())
+        path = shipped.get(str(name).strip().lower(), folder / os.path.expanduser(checked_path(name)))
         if not path.suffix and not path.is_file():
             raise InputError(f"--suite: '{name}' is no file and no built-in suite; {suggest(str(name), shipped)}")
         document = read_document(path)

@@ -12,6 +12,7 @@ from arena.records.events import Json
 from arena.records.folder import EVENTS, FLOOR, JOB, RESULT, STREAMS, reading
 from arena.records.job import Cell, Job, is_job, load_job
 from arena.records.lines import LineReader
+from arena.records.paths import checked_path
 from arena.records.results import FloorResult, SeatResult
 from arena.records.run import load_run
 
@@ -86,7 +87,7 @@ class Episode:
 
 def load_episodes(folders: Iterable[str | PathLike[str]]) -> list[Episode]:
     """The floors that have ended, of runs and jobs. One that is named twice counts once."""
-    episodes = (episode for folder in folders for episode in _episodes(Path(folder)))
+    episodes = (episode for folder in folders for episode in _episodes(checked_path(folder)))
     return list({episode.path.resolve(): episode for episode in episodes}.values())
 
 

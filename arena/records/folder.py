@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from arena.errors import InputError
+from arena.records.paths import checked_path
 
 ROSTER, EVENTS, FLOOR, RESULTS, SKILL = "roster.json", "events.jsonl", "floor.json", "results.jsonl", "skill.jsonl"
 PRIVATE, SERVICE_EVENTS, SERVICE_LOG = ".private.json", "service_events.jsonl", "service.log"
@@ -41,7 +42,7 @@ RESERVED = frozenset(
 
 def events_path(path: Path) -> Path:
     """The log that a user means by a run folder or by a file."""
-    log = path / EVENTS if path.is_dir() else path
+    log = path / EVENTS if checked_path(path).is_dir() else path
     if not log.is_file():
         problem = f"there is no {EVENTS} in this folder" if path.is_dir() else "no such file or folder"
         raise InputError(f"{path}: {problem}; give a run folder or its {EVENTS}")
@@ -105,7 +106,7 @@ def _fresh(stem: Path) -> Path:
 def reading(file: Path, fix: str) -> Iterator[Any]:
     """The JSON in a file that arena wrote. The block may take its shape for granted. `fix` is for a missing file."""
     try:
-        yield json.loads(file.read_bytes())
+        yield json.loads(checked_path(file).read_bytes())
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}; {fix}") from None
     except (ValueError, KeyError, TypeError):

@@ -10,6 +10,7 @@ from arena.errors import ArenaError, InputError
 from arena.records.events import Json
 from arena.records.folder import EVENTS, FLOOR, ROSTER
 from arena.records.job import is_job, load_job
+from arena.records.paths import checked_path
 from arena.review import gates
 from arena.review.evidence import Comparison, Evidence
 from arena.review.findings import Check, verdict_of
@@ -39,7 +40,7 @@ class Pack:
 def review(paths: Sequence[Path], baseline: Sequence[Path], band: float, world: type[World] | None = None) -> Pack:
     comparison, checks = Comparison(band), list[Check]()
     for given, found in ((paths, comparison.reviewed), (baseline, comparison.baseline)):
-        for path in given:
+        for path in map(checked_path, given):
             try:
                 folders = list(_floors(path, checks))
             except (InputError, OSError) as error:

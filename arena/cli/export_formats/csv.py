@@ -38,5 +38,5 @@ def _rows(episode: Episode) -> Iterator[Json]:
             "standing": floor.standings.get(seat.seat),
             "reward": floor.reward.get(seat.seat),
             **({"skill": skill.value, "skill_stderr": skill.stderr, "rounds": skill.rounds} if skill else {}),
-            "error": error and str(error).encode(errors="backslashreplace").decode(),
+            "error": error,
         }

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import msgspec
 
 from arena.agents.llm.conversation import TRIES, Conversation, Reply, leaves_no_choice
-from arena.errors import MoveError
+from arena.errors import MoveError, WorldError
 from arena.records.events import Draft, Json
 from arena.training.settings import EnvPlan
 from arena.world.appraisal import Luck, Regret
 from arena.world.chance import Chance
 from arena.world.inbox import Inbox, deliver
-from arena.world.referee import Referee
+from arena.world.referee import Referee, is_score
 
 
 class Said(NamedTuple):
@@ -182,6 +182,9 @@ class Episode:
         standings, alias = self.referee.world.standings(), self.referee.names.alias
         for seat, before in self._scores.items():
             if (now := standings[alias(seat)]) != before:
+                if not is_score(now):
+                    world = self.referee.world.name
+                    raise WorldError(f"the world {world} failed: standings() gives {now!r:.40} for {seat}")
                 self._scores[seat] = now
                 self.rewards[seat] += round(now - before, 9) * is_paid
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from arena.errors import InputError
+from arena.errors import InputError, WorldError
 from arena.records.events import SCENE, Draft, Json
 from arena.world.actions import Action
 from arena.world.appraisal import Luck, Regret
@@ -25,6 +25,16 @@ USUAL_HANDS = 50
 """`Terms.spread` is for a floor of this length, in a world that measures skill."""
 
 _strict_json = json.JSONEncoder(allow_nan=False).encode
+
+
+def as_logged(value: Json, source: str) -> Json:
+    """A copy, as a reader of the log would get it."""
+    try:
+        copy: Json = json.loads(_strict_json(value))
+    except (TypeError, ValueError) as error:
+        problem = "it holds NaN or an infinity" if str(error).startswith("Out of range") else error
+        raise WorldError(f"{source} must give JSON: {problem}") from None
+    return copy
 
 
 @dataclass(frozen=True)
@@ -240,7 +250,7 @@ class World(ABC):
             payload["to"] = [to] if isinstance(to, str) else list(to)
             self._turns.check_seats(payload["to"], f"the event {type} is addressed to")
         # The copy is what a replay will read back, and later changes to the world cannot reach into it.
-        self._drafts.append(Draft(type, actor, json.loads(_strict_json(payload))))
+        self._drafts.append(Draft(type, actor, as_logged(payload, f"the event {type}")))
 
     def speak(
         self, seat: str, words: str, *, to: Iterable[str] | None = None, how: str = "says", **fields: Any

@@ -1,9 +1,10 @@
 """Holds a world to the turn contract, with no clock and no I/O: live play, replay and simulation all go through it."""
 
-import math
+import sys
+import sysconfig
 import traceback
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import ParamSpec, Self, TypeVar
@@ -12,7 +13,7 @@ from arena.errors import ArenaError, MoveError, StaleMove, WorldError
 from arena.records.events import SCENE, Draft, Json
 from arena.world.actions import Action, match_action
 from arena.world.appraisal import Luck, Regret
-from arena.world.base import Setup, World
+from arena.world.base import Setup, World, as_logged
 from arena.world.chance import Chance
 from arena.world.names import Names
 from arena.world.turns import Turn
@@ -73,15 +74,16 @@ class Referee:
         return _unrefused(self.world.info, self.names.alias(seat), topic)
 
     def standings(self) -> dict[str, float]:
-        scores = self.world.standings()
+        if not isinstance(scores := self.world.standings(), Mapping):
+            raise WorldError(f"standings() gives {scores!r:.40}, and must give a dict of every seat's score")
         for seat in self.world.seats:
-            if not isinstance(score := scores.get(seat), int | float) or not math.isfinite(score):
+            if not is_score(score := scores.get(seat)):
                 given = f"gives {score!r:.40}, which is no finite number," if seat in scores else "has no score"
                 raise WorldError(f"standings() {given} for {self.names.real(seat)}")
         return {self.names.real(seat): scores[seat] for seat in self.world.seats}
 
     def outcomes(self) -> Json:
-        return self.names.reveal(self.world.outcomes())
+        return self.names.reveal(as_logged(self.world.outcomes(), "outcomes()"))
 
     def start(self) -> list[Draft]:
         self.started = True
@@ -172,6 +174,10 @@ class Referee:
         return [*map(self.names.reveal_event, drafts)]
 
 
+def is_score(value: object) -> bool:
+    return isinstance(value, int | float) and abs(value) <= sys.float_info.max
+
+
 def _unrefused(method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Calls the world once a turn has been closed, when a refusal would leave that seat with no turn for ever."""
     try:
@@ -184,7 +190,11 @@ def _unrefused(method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
 
 def describe_failure(error: Exception) -> str:
     """What a world raised, at the last line of its own that ran."""
-    runtime = Path(__file__).parent
-    own = [line for line in traceback.extract_tb(error.__traceback__)[1:] if runtime not in Path(line.filename).parents]
+    own = [line for line in traceback.extract_tb(error.__traceback__)[1:] if _may_be_the_worlds(Path(line.filename))]
     what = str(error) if isinstance(error, ArenaError) else f"{type(error).__name__}: {error}"
     return f" at {Path(own[-1].filename).name}:{own[-1].lineno}: {what}" if own else f": {what}"
+
+
+def _may_be_the_worlds(file: Path) -> bool:
+    is_pythons = file.is_relative_to(sysconfig.get_path("stdlib")) and "site-packages" not in file.parts
+    return not (is_pythons or file.is_relative_to(Path(__file__).parent))

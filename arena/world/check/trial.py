@@ -160,7 +160,7 @@ class TrialRun:
 
 
 def result_of(referee: Referee) -> Json:
-    return {"standings": referee.standings(), "outcomes": _as_json(referee.outcomes(), "outcomes()")}
+    return {"standings": referee.standings(), "outcomes": referee.outcomes()}
 
 
 def replay(world: type[World], trial: Trial) -> str | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from arena import load_run
+from arena import load_run, rl_rows
 from arena.authoring import parity
 from arena.authoring.trial import find_subject
 from arena.scripted.render import TOKENS_IN, TOKENS_OUT
@@ -155,3 +155,31 @@ def test_claude_code_takes_its_login_straight_to_the_provider(tmp_path, cli):
 def test_every_agent_plays_on_one_floor(tmp_path, flags):
     done = arena("-m", "arena.benchmarks.agents.floor", *flags, cwd=tmp_path, command=sys.executable)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.timeout(900)
+def test_claude_codes_title_and_summary_are_marked_as_side_calls_in_training_rows(tmp_path, model):
+    need("bwrap")
+    seat = {"agent": "claude", "name": "a", "model": "claude-sonnet-5-5"}
+    seat["env"] = {"CLAUDE_AUTOCOMPACT_PCT_OVERRIDE": "0.001"}  # it asks for a summary at once
+    run = play(tmp_path, seat, game="european-roulette", hands=2, prompt=f"SCRIPT_RUN: true\n{PLAY_TO_THE_END}")
+    calls = list(run.trajectory("a", "llm"))
+    marks = {"title": "naming a coding session", "summary": "create a detailed summary"}
+    kinds = [next((kind for kind, mark in marks.items() if mark in str(call["request"])), "play") for call in calls]
+    assert ({*kinds}, {call["metadata"]["request_model"] for call in calls}) == ({*marks, "play"}, {seat["model"]})
+    purposes = ["agent" if kind == "play" else "side" for kind in kinds]
+    assert [call["metadata"]["call_purpose"] for call in calls] == purposes
+
+    rows = list(rl_rows(run.path))
+    assert {(row["call_purpose"], purposes[call]) for row in rows for call in row["calls"]} == {
+        ("agent", "agent"),
+        ("side", "side"),
+    }
+    assert {row["call_purpose"] for row in rows if row["moves"]} == {"agent"}
+    steps = [step["extras"] for step in json.loads((run.path / "results.jsonl").read_text())["trajectory"]]
+    assert [step["call_purpose"] for step in steps] == [purposes[step["exchange_index"]] for step in steps]
+
+    # As the first release recorded them.
+    log = run.path / "a/trajectory/llm_trajectory.jsonl"
+    log.write_text(log.read_text().replace('"call_purpose": "side"', '"call_purpose": "agent"'))
+    assert list(rl_rows(run.path)) == rows

@@ -15,6 +15,7 @@ _BY_PLACE = {
     ),
     r"\.headers\.(authorization|x-api-key|x-goog-api-key)$": "the header that carries the key",
     r"^side_calls\[\d+\]\.(body\.model|path)$": "a side call goes to the seat's model",
+    r"\.headers\.x-claude-code-prev-tool-durations$": "how long its commands took",
     r"\.headers\.x-codex-turn-metadata$|\.body\.client_metadata\.": "the agent's own telemetry",
 }
 _BY_TEXT = {

@@ -1,78 +1,92 @@
-"""A seat's model calls as a trainer takes them: chat messages, with retries and side calls left out."""
+"""A seat's model calls as a trainer takes them: chat messages.
+
+Each call repeats the conversation so far, so whoever reads many must not keep them.
+"""
 
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from arena.model_apis import api_for
 from arena.records.events import Json
+from arena.records.side_calls import is_side_call
 
 
 @dataclass(frozen=True)
 class Exchange:
     index: int
     """Its row in llm_trajectory.jsonl, from 0."""
-    fingerprint: bytes
+    request: Json
     prompt: list[Json]
     reply: Json
-    tools: list[Json]
+    tools: dict[str, Json]
+    """By name."""
     response: Json
     tokens: Json | None
     """Ids and log-probabilities, if the seat asked for them."""
     started: float
     side: bool
-    """Whether the agent asked for another model than the seat's, as it does for a title."""
+    """Whether the agent made it for its own housekeeping, such as a title or a summary."""
 
-    @property
-    def call_ids(self) -> set[str]:
-        return {call["id"] for call in self.reply.get("tool_calls", [])}
+
+class _Candidate(NamedTuple):
+    row: int
+    request_digest: bytes
+    call_ids: set[str]
+
+
+def purpose(side: bool) -> Json:
+    return {"call_purpose": "side" if side else "agent"}
 
 
 def read_exchanges(rows: Iterable[Json]) -> Iterator[Exchange]:
     """Every call that the model answered in full."""
-    shared: dict[str, Json] = {}
-    return (exchange for index, row in enumerate(rows) if (exchange := _read(index, row, shared)))
+    return (exchange for index, row in enumerate(rows) if (exchange := read_exchange(index, row)))
 
 
 def started_at(row: Json) -> float:
     return datetime.fromisoformat(row["request"]["timestamp"]).timestamp()
 
 
-def select_exchanges(rows: Iterable[Json]) -> list[Exchange]:
+def select_rows(exchanges: Iterable[Exchange]) -> set[int]:
     """By the rules of BenchFlow's validator: of equal requests one counts, and a tool call must have been used."""
-    exchanges = list(read_exchanges(rows))
-    last_answer = {m["tool_call_id"]: e.index for e in exchanges for m in e.prompt if m["role"] == "tool"}
-
-    def used(exchange: Exchange) -> bool:
-        return any(last_answer.get(call, -1) > exchange.index for call in exchange.call_ids)
-
-    chosen: dict[bytes, Exchange] = {}
+    candidates, last_answer = list[_Candidate](), dict[str, int]()
     for exchange in exchanges:
-        rival = chosen.get(exchange.fingerprint)
-        if rival is None or used(exchange) or not used(rival):
-            chosen[exchange.fingerprint] = exchange
-    kept = [e for e in chosen.values() if not e.call_ids or used(e) or e is exchanges[-1]]
-    return sorted(kept, key=lambda exchange: exchange.index)
+        answered = (message["tool_call_id"] for message in exchange.prompt if message["role"] == "tool")
+        last_answer |= dict.fromkeys(last_answer.keys() & answered, exchange.index)
+        call_ids = {call["id"] for call in exchange.reply.get("tool_calls", [])}
+        last_answer |= dict.fromkeys(call_ids - last_answer.keys(), -1)
+        digest = hashlib.sha256(json.dumps(exchange.request, sort_keys=True).encode()).digest()
+        candidates.append(_Candidate(exchange.index, digest, call_ids))
+
+    def used(candidate: _Candidate) -> bool:
+        return any(last_answer[call] > candidate.row for call in candidate.call_ids)
+
+    chosen: dict[bytes, _Candidate] = {}
+    for candidate in candidates:
+        rival = chosen.get(candidate.request_digest)
+        if rival is None or used(candidate) or not used(rival):
+            chosen[candidate.request_digest] = candidate
+    return {one.row for one in chosen.values() if not one.call_ids or used(one) or one is candidates[-1]}
 
 
-def _read(index: int, row: Json, shared: dict[str, Json]) -> Exchange | None:
+def read_exchange(index: int, row: Json) -> Exchange | None:
     request, response, facts = row["request"]["body"], row["response"]["body"], row["metadata"]
     api = api_for(row["request"]["path"])
     if api is None or facts.get("error") or facts.get("aborted") or facts["call_type"] != "completion":
         return None
     try:
-        prompt, reply, tools = api.chat_prompt(request), api.chat_reply(response), api.chat_tools(request)
+        prompt, reply = api.chat_prompt(request), api.chat_reply(response)
+        tools = {str(tool["function"].get("name")): tool for tool in api.chat_tools(request)}
     except (LookupError, TypeError, AttributeError):  # the agent and the provider may send any JSON
         return None
+    tokens, side = _masked(facts.get("tokens")), is_side_call(row, prompt)
     # Trainers allow a system message in first place only.
     prompt = [{**m, "role": "user"} if n and m["role"] == "system" else m for n, m in enumerate(prompt)]
-    # Each call repeats the conversation so far; keeping one copy of each message keeps memory linear.
-    prompt, tools = ([shared.setdefault(json.dumps(item), item) for item in items] for items in (prompt, tools))
-    fingerprint = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).digest()
-    tokens, side = _masked(facts.get("tokens")), facts.get("call_purpose") == "side"
-    return Exchange(index, fingerprint, prompt, reply, tools, response, tokens, started_at(row), side)
+    return Exchange(index, request, prompt, reply, tools, response, tokens, started_at(row), side)
 
 
 def _masked(tokens: Json | None) -> Json | None:

@@ -3,6 +3,7 @@
 import codecs
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from encodings import utf_8_sig
 from pathlib import Path
 
@@ -18,6 +19,16 @@ _NUMBER = (int, float)
 def encoding_of(start: bytes) -> str:
     """Windows tools mark UTF-16 and UTF-8 with a BOM; a file without one is UTF-8."""
     return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+@contextmanager
+def as_text_input(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    except UnicodeError:
+        raise InputError(f"{path}: this is not UTF-8 or UTF-16 text") from None
 
 
 class LineReader:
@@ -64,22 +75,20 @@ class LineReader:
             self._rest = ""
 
     def _chunks(self) -> Iterator[str]:
-        try:
-            with self.path.open("rb") as file:
-                file.seek(self._offset)
-                while data := file.read(max(_CHUNK, len(self._rest))):  # so a huge line takes few rounds
-                    self._offset += len(data)
-                    self._decoder = self._decoder or codecs.getincrementaldecoder(encoding_of(data))()
-                    yield self._decoder.decode(data)
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from None
-        except UnicodeError:
-            raise InputError(f"{self.path}: this is not UTF-8 or UTF-16 text") from None
+        with as_text_input(self.path), self.path.open("rb") as file:
+            file.seek(self._offset)
+            while data := file.read(max(_CHUNK, len(self._rest))):  # so a huge line takes few rounds
+                self._offset += len(data)
+                self._decoder = self._decoder or codecs.getincrementaldecoder(encoding_of(data))()
+                yield self._decoder.decode(data)
 
     def parse(self, line: str) -> Json:
         if (row := _object_or_none(line)) is None:
-            raise InputError(f"{self.path}:{self.line}: this line is not a JSON object; the file must hold one a line")
+            raise self.not_an_object()
         return row
+
+    def not_an_object(self) -> InputError:
+        return InputError(f"{self.path}:{self.line}: this line is not a JSON object; the file must hold one a line")
 
 
 class EventReader(LineReader):

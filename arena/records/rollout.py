@@ -4,9 +4,10 @@ import json
 from collections import Counter
 from datetime import datetime
 from pathlib import Path
+from typing import TextIO
 
 from arena.records.events import Json
-from arena.records.exchanges import Exchange, select_exchanges
+from arena.records.exchanges import Exchange, purpose, read_exchanges, select_rows
 from arena.records.folder import RESULT, RESULTS, STREAMS, replacing, write_json
 from arena.records.lines import LineReader
 from arena.records.results import Outcome, SeatCard, SeatResult
@@ -35,9 +36,12 @@ class Rollout:
             elif row.get("type") == "user_message" and not self._first_prompt:
                 self._first_prompt = str(row.get("text"))
         self._spend, self.tree, self.steps = Spend(), AgentTree(), self._steps.total()
-        for row in self._rows("llm").read():
-            self._spend.add(row)
-            self.tree.add(row)
+        self._selected = select_rows(read_exchanges(map(self._counted, self._rows("llm").read())))
+
+    def _counted(self, row: Json) -> Json:
+        self._spend.add(row)
+        self.tree.add(row)
+        return row
 
     def result(self) -> SeatResult:
         moves, timeouts = self._tally.moves[self._card.seat], self._tally.timeouts[self._card.seat]
@@ -66,9 +70,26 @@ class Rollout:
         summary = self._summary(rewards)
         write_json(self._folder / RESULT, summary)
         with replacing(self._folder / RESULTS) as file:
-            json.dump(self._sample(summary, select_exchanges(self._rows("llm").read())), file)
-            file.write("\n")
+            self._write_sample(file, summary)
         return self._folder / RESULTS
+
+    def _write_sample(self, file: TextIO, summary: Json) -> None:
+        """The row is as long as the log, so it is written one call at a time."""
+        sample = self._sample(summary)
+        file.write(json.dumps(sample).removesuffix("}") + ', "trajectory": [')
+        main, tools = None, dict[str, Json]()
+        for exchange in read_exchanges(self._rows("llm").read()):
+            if exchange.index not in self._selected:
+                continue
+            step = self._step(exchange, summary["task_name"], sample["reward"])
+            file.write((", " if main else "") + json.dumps(step))
+            # The seat's own conversation is the longest that is no side call.
+            main = max(exchange, main or exchange, key=lambda call: (not call.side, len(call.prompt)))
+            tools |= exchange.tools
+        messages = [*main.prompt, main.reply] if main else [{"role": "user", "content": self._first_prompt}]
+        split = next((n for n, message in enumerate(messages) if message["role"] == "assistant"), len(messages))
+        rest = {"prompt": messages[:split], "completion": messages[split:] or None, "tool_defs": [*tools.values()]}
+        file.write(f"], {json.dumps(rest).removeprefix('{')}\n")
 
     def _rows(self, stream: str) -> LineReader:
         return LineReader(self._folder / STREAMS[stream])
@@ -133,22 +154,15 @@ class Rollout:
             "scenes": [],
         }
 
-    def _sample(self, summary: Json, exchanges: list[Exchange]) -> Json:
+    def _sample(self, summary: Json) -> Json:
         reward = (summary["rewards"] or {}).get("reward", 0.0)
         stop = "agent_error" if summary["error"] else "partial_trajectory" if summary["partial_trajectory"] else None
         stop = stop or ("verifier_error" if summary["verifier_error"] else None)
-        not_ready = stop or (None if exchanges else "missing_healthy_structured_llm_trajectory")
+        not_ready = stop or (None if self._selected else "missing_healthy_structured_llm_trajectory")
         error = summary["error"] or summary["verifier_error"] or not_ready
-        # A side call, such as a title, may come last; the longest conversation is the seat's own.
-        main = max(exchanges, key=lambda exchange: (len(exchange.prompt), exchange.index), default=None)
-        messages = [*main.prompt, main.reply] if main else [{"role": "user", "content": self._first_prompt}]
-        split = next((n for n, message in enumerate(messages) if message["role"] == "assistant"), len(messages))
         task, seat, tokens = summary["task_name"], self._card.seat, self._spend.tokens
         return {
             "example_id": self._tally.opened["settings"].get("example", 0),
-            "prompt": messages[:split],
-            "completion": messages[split:] or None,
-            "tool_defs": list({t["function"].get("name"): t for e in exchanges for t in e.tools}.values()),
             "reward": reward,
             "score": reward,
             "metrics": {key: summary[key] for key in ("n_tool_calls", "n_prompts")} | (summary["rewards"] or {}),
@@ -174,20 +188,19 @@ class Rollout:
                 **{f"{stage}{side}_tokens": tokens[side] for stage in ("", "final_") for side in ("input", "output")},
                 "total_tokens": tokens["input"] + tokens["output"],
             },
-            "trajectory": [
-                {
-                    "prompt": exchange.prompt,
-                    "completion": [exchange.reply],
-                    "response": exchange.response,
-                    "tokens": exchange.tokens,
-                    "reward": reward,
-                    "advantage": 0.0,
-                    "is_truncated": False,
-                    "trajectory_id": f"{task}__{seat}__llm_{exchange.index}",
-                    "extras": {"source": "llm_trajectory", "exchange_index": exchange.index},
-                }
-                for exchange in exchanges
-            ],
+        }
+
+    def _step(self, exchange: Exchange, task: str, reward: float) -> Json:
+        return {
+            "prompt": exchange.prompt,
+            "completion": [exchange.reply],
+            "response": exchange.response,
+            "tokens": exchange.tokens,
+            "reward": reward,
+            "advantage": 0.0,
+            "is_truncated": False,
+            "trajectory_id": f"{task}__{self._card.seat}__llm_{exchange.index}",
+            "extras": {"source": "llm_trajectory", "exchange_index": exchange.index, **purpose(exchange.side)},
         }
 
 

@@ -5,11 +5,12 @@ from itertools import groupby
 from os import PathLike
 
 from arena.errors import InputError, suggest
-from arena.records.branches import Branch, Call, find_branches
+from arena.records.branches import Branch, Call, Transcript, find_branches
 from arena.records.episodes import Episode, Trace, load_episodes
 from arena.records.events import Json
-from arena.records.exchanges import read_exchanges
+from arena.records.exchanges import purpose, read_exchanges
 from arena.records.folder import STREAMS
+from arena.records.large_files import NumberedRows
 from arena.records.lines import LineReader
 from arena.records.moves import Made, Move, by_branch, moves_of
 
@@ -41,13 +42,13 @@ def why_left_out(episode: Episode, trace: Trace) -> str | None:
 def sft_rows_of(episodes: Iterable[Episode]) -> Iterator[Json]:
     for episode in episodes:
         for trace in _trainable(episode):
-            for number, branch in enumerate(_branches(trace, by_tokens=False)):
+            for about, branch, whole in _transcripts(episode, trace, _branches(trace, by_tokens=False)):
                 own = {call.message for call in branch.calls}
                 messages = [
                     {**message, "weight": 0} if message["role"] == "assistant" and place not in own else message
-                    for place, message in enumerate(branch.messages)
+                    for place, message in enumerate(whole.messages)
                 ]
-                yield {"messages": messages, "tools": [*branch.tools.values()], **_about(episode, trace, number)}
+                yield {"messages": messages, "tools": [*whole.tools.values()], **about}
 
 
 def rl_rows_of(episodes: Iterable[Episode], per: str = "branch") -> Iterator[Json]:
@@ -57,18 +58,18 @@ def rl_rows_of(episodes: Iterable[Episode], per: str = "branch") -> Iterator[Jso
         for trace in traces:
             branches = _branches(trace, by_tokens=True)
             made = by_branch(moves[trace.seat.seat], branches)
-            for number, branch in enumerate(branches):
-                about = _about(episode, trace, number)
+            for about, branch, whole in _transcripts(episode, trace, branches):
+                own = made[about["branch"]]
                 if per == "branch":
-                    yield about | _row(branch, branch.calls, made[number])
+                    yield about | _row(whole, branch.calls, own)
                     continue
-                for _, group in groupby(made[number], lambda made: made.move.seq if per == "move" else made.move.hand):
+                for _, group in groupby(own, lambda made: made.move.seq if per == "move" else made.move.hand):
                     part = list(group)
                     calls = list(dict.fromkeys(made.call for made in part))
-                    yield about | _credit(about, [made.move for made in part]) | _row(branch, calls, part)
+                    yield about | _credit(about, [made.move for made in part]) | _row(whole, calls, part)
 
 
-def _row(branch: Branch, calls: list[Call], moves: list[Made]) -> Json:
+def _row(branch: Transcript, calls: list[Call], moves: list[Made]) -> Json:
     """The branch up to the last of these calls, of which only they are trained on."""
     last, own = calls[-1], {call.message for call in calls}
     mask = [0] * last.tokens.stop
@@ -102,6 +103,13 @@ def _trainable(episode: Episode) -> list[Trace]:
 def _branches(trace: Trace, *, by_tokens: bool) -> list[Branch]:
     with trace.calls() as rows:
         return find_branches(read_exchanges(rows), by_tokens=by_tokens)
+
+
+def _transcripts(episode: Episode, trace: Trace, branches: list[Branch]) -> Iterator[tuple[Json, Branch, Transcript]]:
+    """One at a time, each after the fields that all its rows have."""
+    rows = NumberedRows(trace.folder / STREAMS["llm"])
+    for number, branch in enumerate(branches):
+        yield _about(episode, trace, number) | purpose(branch.calls[0].side), branch, Transcript.of(branch, rows)
 
 
 def _about(episode: Episode, trace: Trace, branch: int) -> Json:

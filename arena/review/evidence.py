@@ -36,6 +36,7 @@ class Evidence:
     comparison: Comparison
     world: type[World] | None = None
     """Stands in for the installed world that the log names."""
+    _spends: dict[str, Spend] = field(default_factory=dict)
 
     @cached_property
     def run(self) -> Run:
@@ -95,10 +96,12 @@ class Evidence:
         return (row for row in self.run.trajectory(seat) if row.get("type") == "tool_call")
 
     def spend(self, seat: str) -> Spend:
-        spend = Spend()
-        for row in self.run.trajectory(seat, "llm"):
-            spend.add(row)
-        return spend
+        if seat not in self._spends:
+            spend = Spend()
+            for row in self.run.trajectory(seat, "llm"):
+                spend.add(row)
+            self._spends[seat] = spend
+        return self._spends[seat]
 
     def deeds(self, seat: str) -> str | None:
         """What the seat did, by the log and its trajectory; None if nothing."""

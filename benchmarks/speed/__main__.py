@@ -8,7 +8,7 @@ from importlib import import_module
 from arena.benchmarks.speed.table import HEAD
 from arena.errors import ArenaError, suggest
 
-ROWS = ("ready", "calls", "rounds", "turns", "command", "startup", "warm", "plumbing", "growth")
+ROWS = ("ready", "calls", "rounds", "turns", "command", "startup", "warm", "plumbing", "growth", "memory")
 """Each is a module here, whose `rows(quick)` measures and yields."""
 
 

@@ -39,6 +39,8 @@ class Call:
     translation: Json | None = None
     """The `request` and `response` on the provider's side of a translated call."""
     tokens: Json | None = None
+    declared_side: bool = False
+    """Whether the agent said that this is a side call."""
     failure: Failure | None = None
     """Set where the cause is known, and else by `row`."""
     held_back: bool = False
@@ -106,7 +108,7 @@ class Call:
                 "request_model": self.asked_model,
                 "provider_model": f"{self.provider.name}/{self.provider.model}",
                 "call_type": self.kind,
-                "call_purpose": "agent" if self._is_own_model() else "side",
+                "call_purpose": "agent" if self._is_own_model() and not self.declared_side else "side",
                 "translated": self.translation is not None,
                 "aborted": self.aborted,
                 "error": error and self.scrub(error.encode(errors="replace")).decode(),

@@ -18,6 +18,7 @@ from arena.model_apis.failures import Failure, retry_after
 from arena.model_apis.reach import web_reach
 from arena.plan.provider import Provider
 from arena.records.events import Json
+from arena.records.side_calls import declares_side_call
 from arena.records.usage import Budget, Spend
 from arena.services.http import parse_json, read_body, serve
 from arena.services.proxy.call import Call, error_response
@@ -118,6 +119,7 @@ class Proxy:
             try:
                 sent = dict(parse_json(raw))
                 call, objection = self._prepare(api, path, sent), _objection(api, sent)
+                call.declared_side = declares_side_call(request.headers)
             except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
                 return error_response(400, f"the body is no {api.name} request: {error}")
             if not objection:

@@ -98,3 +98,10 @@ def test_chosen_rows_are_printed_in_order():
 def test_the_rows_that_start_floors_run():
     need("bwrap")
     assert len(works(table("--quick", "ready", "calls", "rounds", "startup", "warm", "growth"))) == 14
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(600)
+def test_every_reader_of_the_logs_has_a_row_of_memory():
+    commands = {work.split(",")[0].strip("`").split()[0] for work in works(table("--quick", "memory"))}
+    assert commands >= {"resume", "review", "verify", "metrics", "rank", "report", "export", "view"}

@@ -8,7 +8,7 @@ import pytest
 from arena import rl_rows
 from arena.model_apis import APIS
 from arena.ranking.job_summary import write_job_summaries
-from arena.records.branches import find_branches
+from arena.records.branches import Transcript, find_branches
 from arena.records.exchanges import read_exchanges
 from arena.records.job import Cell, JobRecord
 from arena.scripted import server
@@ -44,12 +44,17 @@ def test_side_calls_forks_and_shortened_histories_start_branches_and_failed_call
     assert calls_of(*rows) == [[0, 3, 5], [1], [4], [6]]
 
 
+def test_a_side_call_joins_no_branch_of_the_seats_own_even_when_it_extends_one():
+    assert calls_of(chat("a", "B"), chat("aBs", "S", call_purpose="side"), chat("aBc", "D")) == [[0, 2], [1]]
+
+
 def test_tokens_are_joined_only_while_each_prompt_extends_what_was_sampled():
     rows = [chat("a", "B", [1, 2], [3]), chat("aBc", "D", [1, 2, 3, 4], [5, 6]), chat("aBcDe", "F", [1, 2, 3, 9], [7])]
-    first, second = find_branches(read_exchanges(rows))
-    assert (first.token_ids, [[*call.tokens] for call in first.calls]) == ([1, 2, 3, 4, 5, 6], [[2], [4, 5]])
+    branches = find_branches(read_exchanges(rows))
+    assert [[[*call.tokens] for call in branch.calls] for branch in branches] == [[[2], [4, 5]], [[4]]]
+    first, second = (Transcript.of(branch, rows) for branch in branches)
+    assert (first.token_ids, second.token_ids) == ([1, 2, 3, 4, 5, 6], [1, 2, 3, 9, 7])
     assert first.logprobs == [0, 0, -0.3, 0, -0.5, -0.6]
-    assert (second.token_ids, [[*call.tokens] for call in second.calls]) == ([1, 2, 3, 9, 7], [[4]])
     assert calls_of(*rows, by_tokens=False) == [[0, 1, 2]]
 
 
@@ -70,9 +75,10 @@ def test_a_conversation_in_any_api_is_one_branch_of_chat_messages(api):
         key, turns = "messages", [asked, *APIS[api].follow_up(first, "seen")]
     rows = [row(APIS[api].route, {key: turns[:1]}, first), row(APIS[api].route, {key: turns}, last)]
     (branch,) = find_branches(read_exchanges(rows))
-    assert [message["role"] for message in branch.messages] == ["user", "assistant", "tool", "assistant"]
-    assert branch.messages[1]["tool_calls"][0]["id"] == branch.messages[2]["tool_call_id"]
-    assert ([call.message for call in branch.calls], branch.messages[3]["content"]) == ([1, 3], "Done.")
+    messages = Transcript.of(branch, rows).messages
+    assert [message["role"] for message in messages] == ["user", "assistant", "tool", "assistant"]
+    assert messages[1]["tool_calls"][0]["id"] == messages[2]["tool_call_id"]
+    assert ([call.message for call in branch.calls], messages[3]["content"]) == ([1, 3], "Done.")
 
 
 def export(cli, source, format, out):

@@ -9,6 +9,7 @@ from arena.errors import InputError
 from arena.records.events import Json
 from arena.records.folder import EVENTS, RESULT, RESULTS, ROSTER, SKILL, STREAMS
 from arena.records.graph import GRAPH
+from arena.records.large_files import KeyReader
 from arena.records.lines import LineReader
 from arena.records.results import SeatCard
 from arena.review.evidence import Evidence
@@ -50,7 +51,8 @@ def _roster(floor: Evidence) -> Iterator[str]:
 def _problems(floor: Evidence, folder: str, files: dict[str, int | None]) -> Iterator[str]:
     """`files` has the number of rows of those that have a fixed one."""
     for name, wanted in files.items():
-        reader, fields, count = LineReader(floor.path / folder / name), set(_FIELDS[name].split()), 0
+        reader = (KeyReader if name == RESULTS else LineReader)(floor.path / folder / name)
+        fields, count = set(_FIELDS[name].split()), 0
         try:
             rows: Iterable[Json] = reader.read() if name.endswith("l") else [floor.read(folder + name)]
             for count, row in enumerate(rows, 1):

@@ -3,8 +3,9 @@
 import asyncio
 import os
 import signal
+import socket
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, Self
@@ -36,7 +37,6 @@ class Process:
         """`ended` gives the relay's stderr once all is gone; `kill` is for one that outlasts `patience` seconds."""
         self._pipe, self._ended, self._kill, self._patience = writer, asyncio.ensure_future(ended), kill, patience
         self._link = Link(reader, writer, max_frame=CHUNK, first=3)
-        self._servers: list[asyncio.Server] = []
         self.stdio, self.stderr = self._link.channels[STDIO], self._link.channels[STDERR]
         self.problem: str | None = None
         """Why the command could not be started, or why its relay was cut off."""
@@ -73,10 +73,11 @@ class Process:
             raise SeatError(f"the sandbox did not start: {self.problem or 'it said nothing'}")
         return ports
 
-    async def expose(self, port: int) -> int:
-        """Open a loopback port of the host for this port inside the sandbox."""
-        self._servers.append(await asyncio.start_server(partial(accept, self._link, port), "127.0.0.1", 0))
-        return int(self._servers[-1].sockets[0].getsockname()[1])
+    async def connect(self, port: int) -> socket.socket:
+        """A connection to this port inside the sandbox. It uses no port of the host, which others could call."""
+        ours, theirs = socket.socketpair()
+        self._keep(accept(self._link, port, *await asyncio.open_connection(sock=theirs)))
+        return ours
 
     async def spawn(self, argv: Sequence[str], env: Mapping[str, str], cwd: str, files: Mapping[str, str] = {}) -> None:
         """Write `files` and start the command. All of it travels as frames, so no secret is on a command line."""
@@ -100,8 +101,6 @@ class Process:
     async def close(self) -> None:
         """End the command and all that it started."""
         self._pipe.close()
-        for server in self._servers:
-            server.close()
         for _ in range(2):
             if (await asyncio.wait([self._ended], timeout=self._patience))[0]:
                 break
@@ -140,7 +139,10 @@ class Process:
     def _on_open(self, channel: Channel, target: int) -> None:
         if target >= len(self._targets):
             raise LinkError("a connection to a port that it was not given")
-        task = asyncio.create_task(self._dial(channel, self._targets[target]))
+        self._keep(self._dial(channel, self._targets[target]))
+
+    def _keep(self, connection: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(connection)
         self._dialled.add(task)
         task.add_done_callback(self._dialled.discard)
 

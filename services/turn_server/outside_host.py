@@ -19,7 +19,7 @@ from arena.sandbox.base import Sandbox
 from arena.services.turn_server.clocks import ClockRules
 from arena.services.turn_server.host import Host
 from arena.services.turn_server.outside_process import OutsideProcesses
-from arena.world.referee import SILENT_TURNS
+from arena.world.referee import SILENT_TURNS, is_score
 
 POLL = 0.1
 CALL_LIMIT = 30
@@ -34,9 +34,11 @@ class OutsideHost(Host):
         assert plan.outside
         self.url = ""
         self._config, self._folder, self._start = config, folder, setup.bankroll
-        self._processes = OutsideProcesses(plan.outside, plan.service_env, sandbox, folder / SERVICE_LOG, self.fail)
-        # A new connection for each call: a move must not be lost to one that the service closed while it was idle.
-        connector = aiohttp.TCPConnector(force_close=True, limit=4)
+        # Under `local`, a seat on a login shares the host's loopback, and must not find the service there.
+        own_network = config.sandbox == "local" and any(seat.login for seat in plan.seats)
+        log, self._name = folder / SERVICE_LOG, plan.outside.name
+        self._processes = OutsideProcesses(plan.outside, plan.service_env, sandbox, log, self.fail, own_network)
+        connector = self._processes.connector()
         self._http = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(sock_read=CALL_LIMIT))
         self._turns: dict[str, Json] = {}
         self._late: set[str] = set()
@@ -47,7 +49,7 @@ class OutsideHost(Host):
     async def prepare(self) -> float:
         self.url = await self._processes.start(self._http)
         _, state = await self._call("GET", "/_admin/state")
-        if isinstance(state, dict) and _is_number(state.get("starting_bankroll")):
+        if isinstance(state, dict) and is_score(state.get("starting_bankroll")):
             self._start = state["starting_bankroll"]
         await self._read_standings()  # a floor that cannot be scored should fail now, not in an hour
         return self._start
@@ -194,11 +196,14 @@ class OutsideHost(Host):
 
     async def _read_standings(self) -> dict[str, float]:
         status, scores = await self._call("GET", path := self._config.standings_path)
-        if status != 200 or not isinstance(scores, dict) or not all(_is_number(scores.get(s, 0)) for s in self._seats):
+        if status != 200 or not isinstance(scores, dict):
             raise FloorError(
                 f"the service's standings cannot be read: GET {path} must give {{seat: number}} (HTTP {status}); "
                 "name the route with --standings-path"
             )
+        for seat in self._seats:
+            if not is_score(score := scores.get(seat, 0)) or isinstance(score, bool):
+                raise FloorError(f"the service {self._name} failed: GET {path} gives no finite number for {seat}")
         return {seat: scores[seat] for seat in self._seats if seat in scores}
 
     async def _call(self, method: str, path: str, **request: Any) -> tuple[int, Any]:
@@ -208,10 +213,11 @@ class OutsideHost(Host):
         except (aiohttp.ClientError, TimeoutError) as error:
             raise FloorError(f"the service did not answer {method} {path}: {describe(error)}") from None
         try:
-            return response.status, json.loads(body, parse_constant=lambda _: None)
+            return response.status, json.loads(body, parse_constant=_finite, parse_float=_finite)
         except ValueError:
             return response.status, None
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+def _finite(number: str) -> float | None:
+    """The log holds no NaN and no infinity."""
+    return value if math.isfinite(value := float(number)) else None

@@ -16,9 +16,11 @@ from arena.records.seat_files import MAX_LOG_BYTES
 from arena.sandbox.backends.none import start_on_host
 from arena.sandbox.base import Sandbox
 from arena.sandbox.process import Process
+from arena.services.turn_server.outside_network import RelayConnector, relays_in_own_network
 
 _INHERITED = ("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "TZ")
 _NOT_FOUND = 127
+_NO_NETWORK = " (it has no network, since a seat plays on your login; set that seat's key to give it one)"
 PROBE_LIMIT = 20
 
 
@@ -30,22 +32,33 @@ class OutsideProcesses:
         sandbox: Sandbox | None,
         log: Path,
         on_exit: Callable[[str], object],
+        own_network: bool,
     ) -> None:
+        """`own_network` keeps a service that runs on the host off the host's network."""
+        self._own_network = own_network and not sandbox
         self._plan, self._sandbox, self._log, self._on_exit = plan, sandbox, log, on_exit
         inherited = sandbox.env if sandbox else {name: os.environ[name] for name in _INHERITED if name in os.environ}
         self._env = inherited | env
         self._running: list[Process] = []
         self._watchers: list[asyncio.Task[None]] = []
-        self._exposed: dict[int, int] = {}
+        self._unused: list[Process] = []
         self._tail, self._logged = b"", 0
         self._booted = False
         """Whether the back end started the service, and so has its log."""
 
+    def connector(self) -> aiohttp.BaseConnector:
+        # A new connection for each call: a move must not be lost to one that the service closed while it was idle.
+        if self._sandbox or self._own_network:
+            return RelayConnector(lambda port: self._running[0].connect(port), force_close=True, limit=4)
+        return aiohttp.TCPConnector(force_close=True, limit=4)
+
     async def start(self, http: aiohttp.ClientSession) -> str:
         """Returns the address of the service that is played."""
         try:
-            if self._sandbox:
-                await self._expose_ports()
+            if self._own_network:
+                self._unused = await relays_in_own_network(1 + len(self._plan.services))
+            if self._sandbox or self._own_network:
+                await self._relay()  # the only way to its ports
             for program in self._plan.services:
                 await self._start(program, http)
         except SeatError as error:
@@ -56,30 +69,28 @@ class OutsideProcesses:
         for watcher in self._watchers:
             watcher.cancel()
         await self._fetch_boot_log()
-        await asyncio.gather(*(process.close() for process in self._running))
+        await asyncio.gather(*(process.close() for process in (*self._running, *self._unused)))
 
     def _url(self, port: int) -> str:
-        return f"http://127.0.0.1:{self._exposed.get(port, port)}"
+        return f"http://127.0.0.1:{port}"
 
     async def _relay(self) -> Process:
-        self._running.append(process := await (self._sandbox.start() if self._sandbox else start_on_host()))
+        if self._unused:
+            process = self._unused.pop(0)
+        else:
+            process = await (self._sandbox.start() if self._sandbox else start_on_host())
+        self._running.append(process)
         await process.listen([])
         return process
 
-    async def _expose_ports(self) -> None:
-        """A relay is the only way to a sandbox's ports."""
-        relay = await self._relay()
-        for port in {self._plan.port, *(probe.port for program in self._plan.services for probe in program.probes)}:
-            self._exposed[port] = await relay.expose(port)
-
     async def _start(self, program: Program, http: aiohttp.ClientSession) -> None:
         sandbox, command, port = self._sandbox, program.command, program.probes[0].port
-        if not sandbox:
+        if not (sandbox or self._own_network):
             # Otherwise the floor would play against whatever listens there, such as another run's service.
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     raise FloorError(f"port {port} of the service {program.name} is in use; free it or change it")
-        elif command is None and (argv := await sandbox.entrypoint()) is not None:
+        elif sandbox and command is None and (argv := await sandbox.entrypoint()) is not None:
             if not argv:
                 raise FloorError(f"the image {self._plan.image} has no ENTRYPOINT or CMD that could start a service")
             command = f"exec {shlex.join(argv)}"
@@ -101,6 +112,7 @@ class OutsideProcesses:
         return self._sandbox is not None and spare and status == _NOT_FOUND
 
     def _explained(self, problem: str) -> str:
+        problem += _NO_NETWORK if self._own_network else ""
         tail = self._tail.decode(errors="replace").strip()
         return f"{problem}. The end of its log:\n{tail}" if tail else f"{problem}, and printed nothing"
 

@@ -1,7 +1,11 @@
 """Seats that play on the user's login. The logins are made up, and the provider is the scripted model."""
 
 import json
+import socket
+import sys
+import tomllib
 
+import psutil
 import pytest
 
 from arena import register_agent
@@ -9,7 +13,7 @@ from arena.agents import registry
 from arena.agents.registry import find_agent
 from arena.cli.closing import print_closing
 from arena.review.pack import review
-from tests.support import FIXTURES, PLAY, need, outputs, play, results, shell_agent, write_roster
+from tests.support import FIXTURES, PLAY, counter_service, need, outputs, play, results, shell_agent, write_roster
 
 TOKEN = "made-up-oauth-token-0123456789"
 LOGINS = {
@@ -32,6 +36,18 @@ def log_in(tmp_path, monkeypatch):
         path.write_text(json.dumps(stored) if text is None else text)
 
     return write
+
+
+@pytest.fixture
+def on_a_plan(monkeypatch):
+    monkeypatch.setattr(registry, "_registered", {})
+    home_files = {name: (FIXTURES / "shell_agent" / name).read_text() for name in ("agent.py", "play.py")}
+    register_agent(
+        "on-a-plan",
+        launch_cmd='ARENA_AGENT_DIR=$HOME exec python3 "$HOME/agent.py"',
+        home_files=home_files,
+        subscription=find_agent("claude").subscription,
+    )
 
 
 @pytest.fixture
@@ -79,19 +95,11 @@ def test_what_only_a_proxy_can_do_is_refused_on_a_login(log_in, dry_run, flags):
 
 
 def test_only_that_seat_gets_the_login_and_the_network_and_no_record_keeps_the_token(
-    tmp_path, log_in, model, monkeypatch, capsys
+    tmp_path, log_in, on_a_plan, model, monkeypatch, capsys
 ):
     log_in("claude")
     log_in("codex")
     monkeypatch.delenv("ANTHROPIC_API_KEY")
-    monkeypatch.setattr(registry, "_registered", {})
-    home_files = {name: (FIXTURES / "shell_agent" / name).read_text() for name in ("agent.py", "play.py")}
-    register_agent(
-        "on-a-plan",
-        launch_cmd='ARENA_AGENT_DIR=$HOME exec python3 "$HOME/agent.py"',
-        home_files=home_files,
-        subscription=find_agent("claude").subscription,
-    )
     look = f"cat ~/.c*/.credentials.json ~/.c*/auth.json; curl -sd '{{}}' {model.url}/v1/messages/count_tokens; {PLAY}"
     run = play(
         tmp_path / "run",
@@ -110,3 +118,29 @@ def test_only_that_seat_gets_the_login_and_the_network_and_no_record_keeps_the_t
     assert review([run.path], (), 0).verdict == "mergeable"
     print_closing(run)
     assert "plan plays on your login" in capsys.readouterr().out
+
+
+def test_a_seat_on_a_login_cannot_call_an_outside_service_whose_programs_still_reach_each_other(
+    tmp_path, log_in, on_a_plan
+):
+    need("bwrap")
+    log_in("claude")
+    manifest = counter_service(tmp_path)
+    port = tomllib.loads(manifest.read_text())["environment"]["services"][0]["port"]
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        second = probe.getsockname()[1]
+    standings = "curl -sf -o /dev/null -w '%{{http_code}} ' http://127.0.0.1:{}/_admin/standings".format
+    command = json.dumps(f"{standings(port)} && exec {sys.executable} service.py {second}")
+    counter = manifest.read_text()
+    manifest.write_text(f'{counter}[[environment.services]]\nname = "second"\ncommand = {command}\nport = {second}\n')
+    look = f"{standings(port)}; {standings(second)}; {PLAY}"
+    seat = {"agent": "on-a-plan", "name": "plan", "model": "claude-sonnet-5-5", "env": {"ON_PROMPT": look}}
+    run = play(tmp_path / "run", seat, environment_manifest=manifest, service="counter")
+    assert (run.floor.state, results(run)["plan"].moves, run.floor.reward) == ("finished", 3, {"plan": 3})
+    assert (outputs(run, "plan"), (run.path / "service.log").read_text()) == (["000 000 "], "200 ")
+    assert not [process for process in psutil.process_iter(["cwd"]) if process.info["cwd"] == str(tmp_path)]
+
+    manifest.write_text(counter)
+    (tmp_path / "service.py").write_text("raise SystemExit('no database')")
+    error = play(tmp_path / "failed", seat, environment_manifest=manifest).floor.error
+    assert ("no database" in error, "it has no network, since a seat plays on your login" in error) == (True, True)

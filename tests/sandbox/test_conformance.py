@@ -73,8 +73,8 @@ with socket.create_server(("127.0.0.1", 0)) as server:
 """
     async with await asyncio.start_server(shout, "127.0.0.1", 0) as server:
         process = await started(await rent(), "python3", "-c", both, ports=[server.sockets[0].getsockname()[1]])
-        door = await process.expose(int(await process.stdio.read()))
-        reader, writer = await asyncio.open_connection("127.0.0.1", door)
+        door = await process.connect(int(await process.stdio.read()))
+        reader, writer = await asyncio.open_connection(sock=door)
         assert await reader.read() == b"from inside"
         writer.close()
         assert await process.communicate() == (0, "", "")

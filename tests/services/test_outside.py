@@ -67,3 +67,11 @@ def test_several_services_need_a_choice(tmp_path):
     with pytest.raises(InputError, match="--service: counter, files"):
         play(tmp_path / "run", bot(), environment_manifest=manifest)
     assert play(tmp_path / "run", bot(), environment_manifest=manifest, service="counter").floor.results[0].moves == 3
+
+
+@pytest.mark.parametrize("score", ["float('nan')", "10**400"])
+def test_a_score_that_is_no_finite_number_is_put_down_to_the_service(tmp_path, score):
+    manifest, program = counter_service(tmp_path), tmp_path / "service.py"
+    program.write_text(program.read_text().replace('+= move["action"]["args"]["n"]', f"= {score}"))
+    error = play(tmp_path / "run", bot(name="a"), environment_manifest=manifest).floor.error
+    assert error == "the service counter failed: GET /_admin/standings gives no finite number for a"

@@ -11,12 +11,12 @@ from arena.sandbox.process import Process
 from arena.sandbox.spec import IMAGE_WORKDIR, SandboxSpec
 
 _NO_MOUNTS = "--sandbox none cannot put a folder at {}; use --sandbox local or docker"
+RELAY_ON_HOST = (str(PYTHON), "-IS", str(INSIDE / "relay.py"), "--adopt")
 
 
 async def start_on_host() -> Process:
     # Ray kills an actor's own children outright. Behind a shell, the relay lives to clean up.
-    relay = [str(PYTHON), "-IS", str(INSIDE / "relay.py"), "--adopt"]
-    return await Process.launch(["/bin/sh", "-c", '"$@"; exit', "sh", *relay])
+    return await Process.launch(["/bin/sh", "-c", '"$@"; exit', "sh", *RELAY_ON_HOST])
 
 
 class NoSandbox(FolderSandbox):

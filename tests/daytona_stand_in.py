@@ -1,7 +1,8 @@
 """Daytona's cloud, on loopback, for its real SDK. Its sandboxes are containers of the tests' own engine.
 
 It knows the routes that arena uses, as the SDK's schemas describe them. It records lifetimes but lets none run out,
-gives no sandbox a network, and ends a tagged process only by ending its input.
+gives no sandbox a network, and ends a tagged process only by ending its input. Its errors have the SDK's
+codes and fields. A 429 or a 503 refuses a request; another 5xx may come after the request has taken effect.
 """
 
 import asyncio
@@ -20,6 +21,17 @@ from docker.errors import APIError, NotFound
 
 KEY = "dtn-made-up-daytona-key-0123456789"
 WHEN = "2026-01-01T00:00:00Z"
+ERRORS = {
+    "RATE_LIMITED": 429,
+    "OVERLOADED": 429,
+    "LIMIT_EXCEEDED": 429,
+    "INTERNAL_SERVER_ERROR": 500,
+    "BAD_GATEWAY": 502,
+    "SERVICE_UNAVAILABLE": 503,
+    "GATEWAY_TIMEOUT": 504,
+    "FORBIDDEN": 403,
+    "IMAGE_NAME_TAKEN": 409,
+}
 
 
 @dataclass
@@ -40,6 +52,11 @@ class StandIn:
         """All that the host has sent."""
         self.cut_every, self.cuts, self.evict, self.stall = None, 0, False, None
         """Faults: streams end after so many frames; output is dropped; routes that hold this text never answer."""
+        self.trouble = lambda request: None
+        """Gives the code of `ERRORS` with which a request fails, if it does."""
+        self.retry_after, self.failed = None, []
+        """The seconds that a passing 429 asks for; the code and the route of each request that failed."""
+        self._by_key, self._names = {}, set()
         self._commands, self._contexts, self._failed, self._tasks = {}, {}, {}, set()
 
     def __enter__(self):
@@ -104,6 +121,10 @@ class StandIn:
             f"Bearer token-of-{box}" if request.path.startswith("/toolbox") else f"Bearer {KEY}"
         ):
             return web.json_response({"message": "invalid credentials", "code": "UNAUTHORIZED"}, status=401)
+        if code := self.trouble(request):
+            self.failed.append((code, request.path))
+            if ERRORS[code] not in (502, 504) or request.method == "GET":
+                return self._error(code)
         try:
             if box and box not in self.living:
                 raise NotFound(box)
@@ -114,7 +135,20 @@ class StandIn:
             )
         except NotFound:
             return web.json_response({"message": "not found", "code": "NOT_FOUND"}, status=404)
-        return web.json_response(answer) if isinstance(answer, dict) else answer
+        return self._error(code) if code else web.json_response(answer) if isinstance(answer, dict) else answer
+
+    def _error(self, code):
+        body, headers = {"statusCode": ERRORS[code], "code": code, "message": code.lower().replace("_", " ")}, {}
+        if code in ("RATE_LIMITED", "OVERLOADED") and self.retry_after:
+            body["retry_after_seconds"], headers["Retry-After"] = self.retry_after, str(self.retry_after)
+        elif code == "LIMIT_EXCEEDED":
+            body |= {"limit": "max_concurrent_sandboxes", "current": len(self.living), "max": len(self.living)}
+        return web.json_response(body, status=ERRORS[code], headers=headers)
+
+    def _is_taken(self, name):
+        taken = name in self._names
+        self._names.add(name)
+        return taken
 
     async def _nothing(self, request, body):
         return {}
@@ -129,7 +163,8 @@ class StandIn:
                 raise APIError(errors[0].decode())
             return None
 
-        name = body["name"]
+        if self._is_taken(name := body["name"]):
+            return self._error("IMAGE_NAME_TAKEN")
         try:
             await asyncio.to_thread(make)
         except APIError as error:
@@ -156,6 +191,7 @@ class StandIn:
 
     async def _forget_image(self, request, body):
         del self._failed[name := request.match_info["name"]]
+        self._names.discard(name)
         return {"id": name, "status": "deleting"}
 
     async def _new_context(self, request, body):
@@ -167,6 +203,8 @@ class StandIn:
         return {}
 
     async def _capture(self, request, body):
+        if self._is_taken(body["name"]):
+            return self._error("IMAGE_NAME_TAKEN")
         await asyncio.to_thread(self.docker.commit, request.match_info["box"], f"cloud/{body['name']}")
         return {"id": body["name"], "status": "pending"}
 
@@ -188,7 +226,8 @@ class StandIn:
             self.docker.start(made)
             return made["Id"]
 
-        box = await asyncio.to_thread(create)
+        if (box := self._by_key.get(key := request.headers["idempotency-key"])) not in self.living:
+            box = self._by_key[key] = await asyncio.to_thread(create)
         return self._record(box) | {"wait_cap_seconds": 1, "access_token": f"token-of-{box}"}
 
     def _record(self, box):

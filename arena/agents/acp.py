@@ -6,7 +6,8 @@ import time
 from contextlib import suppress
 from typing import Any, Self
 
-from arena.agents.acp_sdk import PROTOCOL_VERSION, Connection, RequestError
+from arena.agents.acp_handshake import AUTH_REQUIRED, LoginRequired, check_version, introduction, login_method
+from arena.agents.acp_sdk import Connection, RequestError
 from arena.agents.acp_steps import Steps
 from arena.agents.acp_wire import Wire
 from arena.agents.context import MCP_COMMAND, SeatContext
@@ -35,11 +36,10 @@ class AcpSession:
         """`earlier` is the session of the agent that this one replaces."""
         session = cls(context, await context.spawn(context.agent.launch_cmd))
         try:
-            hello = await session._request(
-                "initialize", {"protocolVersion": PROTOCOL_VERSION, "clientCapabilities": {}}
-            )
+            hello = await session._request("initialize", introduction())
+            check_version(hello)
             loads = isinstance(can := hello.get("agentCapabilities"), dict) and can.get("loadSession")
-            opened = await session._open(earlier if loads else None)
+            opened = await session._open_with_login(earlier if loads else None, hello)
             session.loadable_id = session._id if loads else None
             await session._configure(opened)
         except BaseException:
@@ -67,6 +67,14 @@ class AcpSession:
     async def close(self) -> None:
         await self._connection.close()
         self._steps.flush()
+
+    async def _open_with_login(self, earlier: str | None, hello: Json) -> Json:
+        """Only an agent that asks for it is told to authenticate."""
+        try:
+            return await self._open(earlier)
+        except LoginRequired:
+            await self._try("authenticate", methodId=login_method(hello))
+        return await self._open(earlier)
 
     async def _open(self, earlier: str | None) -> Json:
         where: Json = {"cwd": self._context.sandbox.work, "mcpServers": self._mcp_servers()}
@@ -99,7 +107,7 @@ class AcpSession:
         except ConnectionError:
             raise await self._wire.why_gone() from None
         except RequestError as error:
-            raise PromptFailed(
+            raise (LoginRequired if error.code == AUTH_REQUIRED else PromptFailed)(
                 f"the agent failed {method}: {error}{f' ({error.data})' if error.data else ''}"
             ) from None
         return result if isinstance(result, dict) else {}
@@ -117,15 +125,15 @@ class AcpSession:
         if model and agent.supports_acp_set_model:
             name = _model_id(model, agent.acp_model_format, opened)
             if option := offered(agent.acp_model_config_id or "model", "model"):
-                await self._try("session/set_config_option", configId=option, value=name)
+                await self._try("session/set_config_option", sessionId=self._id, configId=option, value=name)
             elif opened.get("models"):
-                await self._try("session/set_model", modelId=name)
+                await self._try("session/set_model", sessionId=self._id, modelId=name)
         if effort and (option := offered(agent.acp_effort_config_id or "reasoning_effort", "thought_level")):
-            await self._try("session/set_config_option", configId=option, value=effort)
+            await self._try("session/set_config_option", sessionId=self._id, configId=option, value=effort)
 
     async def _try(self, method: str, **params: Any) -> None:
         try:
-            await asyncio.wait_for(self._request(method, {"sessionId": self._id, **params}), 10)
+            await asyncio.wait_for(self._request(method, params), 10)
         except (SeatError, TimeoutError) as error:
             self._context.save("stderr", f"[arena] {method} {params}: {str(error) or 'no answer'}\n".encode())
 

@@ -96,7 +96,7 @@ def _pid_namespace(process):
 
 
 @contextmanager
-def cluster(workers=2):
+def cluster(workers=2, flags=()):
     """The head, which has no CPUs, and then the workers. Only the head's `disk` is the one that the test sees."""
     disk = Path(tempfile.mkdtemp(prefix="arena-n", dir="/tmp"))  # a socket's path must be short
     inherited = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
@@ -115,10 +115,10 @@ def cluster(workers=2):
             subprocess.run(["nsenter", "-t", str(head.pid), "-n", "ip", *cable.split()], check=True)
             node.ip(f"addr add {node.address}/24 dev eth0", "link set eth0 up")
         alone = ("--head", "--num-cpus=0", "--include-dashboard=false", f"--system-config={json.dumps(_SYSTEM)}")
-        head.start_ray(disk / "ray-head.log", *alone)
+        head.start_ray(disk / "ray-head.log", *alone, *flags)
         until(head.has_ray, "the head", timeout=200)
         for node in nodes[1:]:
-            node.start_ray(disk / f"ray-{node.address}.log", f"--address={ADDRESS}", "--num-cpus=2")
+            node.start_ray(disk / f"ray-{node.address}.log", f"--address={ADDRESS}", "--num-cpus=2", *flags)
         until(lambda: all(node.has_ray() for node in nodes), "the workers", timeout=200)
         yield nodes
 

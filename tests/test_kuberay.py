@@ -1,0 +1,33 @@
+"""What KubeRay asks of the example's pods, asked of real Ray nodes that have only arena's dependencies."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.nodes import ADDRESS, cluster
+from tests.support import NAMESPACES, ROOT, need
+
+
+@pytest.mark.slow
+def test_every_pod_has_its_own_probes_and_ray_answers_them():
+    for program in ("ip", "nsenter", "setpriv", "unshare"):
+        need(program)
+    if (tried := subprocess.run([*NAMESPACES, "true"], capture_output=True, text=True)).returncode:
+        pytest.skip(f"this machine refuses namespaces: {tried.stderr.strip()}")
+    *_, example = yaml.safe_load_all((ROOT / "examples/kuberay.yaml").read_text())
+    ports = set()
+    for group in (example["spec"]["headGroupSpec"], *example["spec"]["workerGroupSpecs"]):
+        (container,) = group["template"]["spec"]["containers"]
+        ports |= {container[probe]["tcpSocket"]["port"] for probe in ("readinessProbe", "livenessProbe")}
+        ports.add(int(group["rayStartParams"]["node-manager-port"]))
+    (port,) = ports
+    with cluster(workers=1, flags=[f"--node-manager-port={port}"]) as (head, worker):
+        for prober, pod in ((head, worker), (worker, head)):
+            probe = prober.run("bash", "-c", f"exec 3<>/dev/tcp/{pod.address}/{port}")
+            assert probe.returncode == 0, probe.stderr
+        # This is what a worker's init container waits for.
+        waited = worker.run(Path(sys.executable).with_name("ray"), "health-check", "--address", ADDRESS)
+        assert waited.returncode == 0, waited.stderr

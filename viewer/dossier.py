@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 from typing import Literal
 
 from arena.errors import InputError
@@ -21,7 +20,8 @@ from arena.viewer.fields import mapping, number, sequence
 from arena.viewer.timeline import Seat, Usage
 
 MAX_TEXT = 4000
-SLICE = 500
+SLICE, SLICE_CHARACTERS = 500, 4_000_000
+"""The viewer stands still while a slice is read, and one call may hold megabytes."""
 
 _SPEECH: dict[object, Literal["prompt", "thought", "message"]] = {
     "user_message": "prompt",
@@ -155,16 +155,19 @@ class Dossier:
 
 
 def _slices(reader: LineReader, add: Callable[[Json], None]) -> Callable[[], int]:
-    rows = reader.read()
+    lines = reader.lines()
 
     def read() -> int:
-        nonlocal rows
-        count = 0
-        for count, row in enumerate(islice(rows, SLICE), 1):  # noqa: B007
+        nonlocal lines
+        count = characters = 0
+        for line in lines:
+            row = reader.parse(line)
             with suppress(*_ANY_SHAPE):
                 add(row)
-        if count < SLICE:
-            rows = reader.read()
+            count, characters = count + 1, characters + len(line)
+            if count == SLICE or characters >= SLICE_CHARACTERS:
+                return count
+        lines = reader.lines()
         return count
 
     return read

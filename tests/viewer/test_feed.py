@@ -142,6 +142,14 @@ def test_a_dossier_reads_nothing_outside_the_run_folder(tmp_path):
     ]
 
 
+def test_long_calls_come_a_few_at_a_time_so_that_the_viewer_keeps_answering(tmp_path):
+    feed = read(write_log(tmp_path, opening("ann")))
+    append_rows(tmp_path, "ann", "llm", *(model_call(f"{n} " + "x" * 1_000_000) for n in range(10)))
+    (dossier := Dossier(feed, feed.timeline.seats[0])).poll()
+    assert 0 < len(dossier.calls) < 5
+    assert [call.reply.split()[0] for call in dossier_of(feed).calls] == [*"0123456789"]
+
+
 def test_a_dossier_has_commands_calls_and_the_agent_tree_and_survives_odd_rows(tmp_path):
     write_log(tmp_path, opening("ann"))
     long = {"type": "agent_thought", "text": "x" * (MAX_TEXT + 7)}

@@ -1,7 +1,7 @@
 """Makes the pictures of the viewers: `python docs/screenshots.py`.
 
 With `--survey DIR` it writes to DIR both screens at their smallest and largest sizes, for 2, 10, 200 and 1,000 seats
-and for rock-paper-scissors. The floors are real; their model seats talk to the scripted model on loopback, and the
+and for each scene. The floors are real; their model seats talk to the scripted model on loopback, and the
 two largest are played without Ray.
 """
 
@@ -31,10 +31,24 @@ IMAGES = Path(__file__).with_name("images")
 LONG_NAME = "a-seat-with-a-very-long-name-that-says-which-agent-and-which-model-and-which-prompt"
 
 
+SPEECHES = (
+    "{} has hardly said a word, and I would like to know why.",
+    "I was ready to trust {}, but that last answer came too quickly.",
+    "Let us not split the vote. I am for {}, unless somebody has a better reason.",
+    "I have no special role, and nothing to hide. Ask {} the same question.",
+    "If I were a werewolf, I would be saying just what {} is saying.",
+)
+
+
 def narrate(messages: list[Json], _tools: list[Json]) -> Reply:
     """A script for the model: it picks a legal action by chance, never leaves, and says what it could do."""
     legal = [action for action in legal_actions(messages) if action["verb"] != "leave"]
-    action = random.Random(messages[-1]["content"]).choice(legal)
+    action = (rng := random.Random(messages[-1]["content"])).choice(legal)
+    if any(own["verb"] == "say" for own in legal):
+        others = sorted(
+            set(re.findall(r"llm-\w", str(messages))) - set(re.findall(r"[Yy]ou are (llm-\w)", str(messages)))
+        )
+        action = {"verb": "say", "args": {"text": rng.choice(SPEECHES).format(rng.choice(others))}}
     verbs = ", ".join(dict.fromkeys(own["verb"] for own in legal))
     return Reply(calls=[("move", action)], thought=f"My choices are {verbs}, and I will {action_words(action)}.")
 
@@ -51,11 +65,17 @@ def bots(policy: str, count: int, **entry: str) -> Json:
     return {"agent": "bot", "model": policy, "count": count, **entry}
 
 
+def models(names: str) -> list[Json]:
+    return [{"agent": "llm", "model": "openai/scripted", "name": f"llm-{name}"} for name in names]
+
+
 def ten_seats(out: Path, **last: str) -> Path:
-    models = [{"agent": "llm", "model": "openai/scripted", "name": f"llm-{name}"} for name in "abcd"]
-    return play(
-        out, *models, bots("optimal", 2), bots("cautious", 2), bots("reckless", 2, **last), hands=22, seats_per_actor=10
-    )
+    seats = *models("abcd"), bots("optimal", 2), bots("cautious", 2), bots("reckless", 2, **last)
+    return play(out, *seats, hands=22, seats_per_actor=10)
+
+
+def werewolf(out: Path) -> Path:
+    return play(out, *models("abcdefg"), benchmark="werewolf", options={"messages": 1}, seats_per_actor=7)
 
 
 def crowd(out: Path, seats: int) -> Path:
@@ -64,8 +84,14 @@ def crowd(out: Path, seats: int) -> Path:
 
 
 def lively_frame(feed: Feed) -> int:
-    """A moment past the first third with cards on a full table, other tables open, and a seat that has just won."""
+    """A moment past the first third with cards on a full table, other tables open, and a seat that has just won.
+
+    In a world with votes, it is the first vote.
+    """
     seats, places = feed.timeline.seats, feed.timeline.places
+    remarks = (zip(place.remark.frames, place.remark.values, strict=True) for place in places)
+    if votes := [frame for own in remarks for frame, remark in own if remark and remark.kind == "votes"]:
+        return votes[0]
 
     def liveliness(frame: int) -> float:
         where = [place for seat in seats if (place := seat.place.at(frame))] or [LOBBY]
@@ -131,6 +157,9 @@ def main() -> None:
                 crowd(job / "200-seats", 200),
                 crowd(job / "1000-seats", 1000),
                 play(job / "rock-paper-scissors", bots("random", 5), benchmark="rock-paper-scissors"),
+                werewolf(job / "werewolf"),
+                play(job / "market", bots("random", 8), benchmark="market"),
+                play(job / "chess", bots("random", 2), benchmark="openspiel", game="chess", hands=1),
             ]
             pages = [(run, survey / f"{run.name}-{width}.png", width, "") for run in runs for width in (390, 1440)]
             sizes = ((80, 24), (200, 50))
@@ -138,6 +167,7 @@ def main() -> None:
         else:
             run = ten_seats(job / "casino-night")
             pages = [(run, IMAGES / "town.jpg", 1440, ""), (run, IMAGES / "dossier.jpg", 1440, "llm-c")]
+            pages.append((werewolf(job / "werewolf-night"), IMAGES / "werewolf.jpg", 1440, ""))
             terminals = [(run, IMAGES / "tui.png", (150, 36))]
         svgs = {out: asyncio.run(terminal_svg(run, size)) for run, out, size in terminals}
         with chromium() as browser:

@@ -121,7 +121,7 @@ class Dossier:
         elif row["type"] == "tool_call" and not _is_plain_move(row):
             blocks = [mapping(block).get("content") for block in sequence(row.get("content"))]
             raw = row.get("raw_output") or ""
-            output = text_of(blocks) or (raw if isinstance(raw, str) else json.dumps(raw))
+            output = (raw or text_of(blocks)) if isinstance(raw, str) else text_of(blocks) or json.dumps(raw)
             command = row.get("command") or row.get("title") or row.get("kind")
             self.steps.append(Step(ts, "command", _clip(command), _clip(output), row.get("status") == "failed"))
 

@@ -17,7 +17,9 @@ from arena.viewer.timeline import Seat, Timeline
 MAX_OUTPUT = 8000
 """Bytes, from the end of what a verifier printed."""
 
-_EXACT_ROUNDS = f"Where a seat has {MIN_ROUNDS} rounds whose luck is known exactly, only such rounds count for its rank."
+_EXACT_ROUNDS = (
+    f"Where a seat has {MIN_ROUNDS} rounds whose luck is known exactly, only such rounds count for its rank."
+)
 
 Figures = dict[str, str]
 """By column."""

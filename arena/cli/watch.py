@@ -12,7 +12,7 @@ from arena.errors import InputError
 def watch(
     run: Annotated[Path, typer.Argument(metavar="RUN", help="A run folder, its events.jsonl, or a job folder.")],
 ) -> None:
-    """Follow a live floor or job in the terminal, or replay a finished one."""
+    """Show a floor or a job in the terminal, live or finished."""
     from arena.viewer.feed import Feed
     from arena.viewer.job import JobFeed, holds_floors, is_undecided
     from arena.viewer.tui.terminal import has_terminal

@@ -1,14 +1,18 @@
 """Run folders for the viewers' tests: written by hand, or copied from a real floor a piece at a time."""
 
 import json
+import shutil
 from datetime import UTC, datetime
 
+from arena.ranking.job_summary import write_standing
 from arena.records.events import Draft
 from arena.records.folder import EVENTS, ROSTER, STREAMS
+from arena.records.job import Cell, JobRecord
 from arena.records.journal import Journal
 
 MARKUP = "[b]x[/INST] [As Kd] [@click=app.quit]<img src=x onerror=alert(1)></script>"
 ESCAPE, ESCAPE_SHOWN = "\x1b[2J\u202e", "\\x1b[2J\\u202e"
+SPEECH = "FIRST " + "I have watched how everybody voted, and I do not like what I see. " * 4 + "LAST"
 ODD_NAME = "[red]<b>x\x1b[0m"
 ODD_NAME_SHOWN = "[red]<b>x\\x1b[0m"
 
@@ -32,6 +36,20 @@ def start_log(folder, *drafts):
 
 def write_log(folder, *drafts):
     start_log(folder, *drafts).close()
+    return folder
+
+
+def write_job(folder, run, done, state="running"):
+    """A tournament of three floors, of which the first few are copies of a finished run."""
+    seats, game = list(run.floor.standings), "infinite-deck-blackjack"
+    cells = [Cell(name=f"floor-{n + 1}", example=n, game=game, seats=seats, unit="stakes") for n in range(3)]
+    folder.mkdir(exist_ok=True)
+    for cell in cells[:done]:
+        cell.state = "finished"
+        if not (folder / cell.name).exists():
+            shutil.copytree(run.path, folder / ".new").rename(folder / cell.name)
+    record = JobRecord(format=1, kind="tournament", name="t", state=state, floors=cells)
+    write_standing(folder, record, {cell.name: run.floor for cell in cells[:done]})
     return folder
 
 
@@ -74,6 +92,16 @@ def resumed_run(folder):
         event("floor_resumed", time_left={"ann": 60}, text="The floor is resumed"),
         event("floor_closed", standings={"ann": 130, "bob": 70}, text="The floor closes"),
     )
+
+
+def two_tables(folder):
+    """Event 1 is at table `a`, 2 at `b`, 3 at `a` again, and so on."""
+    deals = [
+        event("dealt", seat, place=seat[0], text=f"{seat} draws card {number}.", cards={seat: ["As"] * number})
+        for number in range(1, 7)
+        for seat in ("ann", "bob")
+    ]
+    return write_log(folder, opening("ann", "bob"), *deals)
 
 
 def hostile_run(folder):

@@ -3,8 +3,21 @@
 import asyncio
 import io
 import time
+from bisect import bisect_right
 
 from rich.console import Console
+
+from arena.viewer.feed import Feed
+from arena.viewer.tui.app import WatchApp
+
+
+def paused_at(run, seq):
+    """The app of `arena watch`, at that event."""
+    (feed := Feed.open(run.path)).read_all()
+    app = WatchApp(feed)
+    app.playhead.seek(bisect_right(feed.timeline.frames.seq, seq) - 1)
+    app.playhead.playing = False
+    return app
 
 
 def screen_text(app):

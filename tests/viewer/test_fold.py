@@ -3,7 +3,7 @@ import json
 from hypothesis import given, strategies as st
 
 from arena.records.events import Event
-from arena.viewer.events import ViewEvent, ViewEventReader
+from arena.viewer.events import Payload, ViewEvent, ViewEventReader
 from arena.viewer.feed import Feed
 from arena.viewer.fold import Fold
 from arena.viewer.timeline import LOBBY
@@ -11,10 +11,11 @@ from arena.viewer.web.messages import FloorMessages
 from tests.viewer.logs import event, opening
 
 
-def fold(*drafts):
-    folded = Fold()
+def fold(*drafts, viewer=None):
+    folded = Fold(viewer)
     for seq, draft in enumerate([opening("ann", "bob"), *drafts]):
         folded.add(ViewEvent.of(Event(seq, seq, *draft, "")))
+    folded.pause()
     return folded.timeline
 
 
@@ -72,17 +73,20 @@ ANY = st.recursive(
     ),
     max_leaves=4,
 )
-FIELDS = "text place places game scores cards bets pot net asked action status ends_at standings roster settings"
-TYPES = "action_applied action_timeout round_settled seat_status seat_usage floor_opened floor_closed other"
+FIELDS = " ".join([*Payload.__struct_fields__, "status ends_at standings roster settings rewards error"])
+TYPES = (
+    "action_applied action_timeout round_settled seat_status seat_usage seat_verified floor_opened floor_closed "
+    "scene_drawn other"
+)
 DRAFTS = st.tuples(
     st.sampled_from(TYPES.split()), NAMES, st.dictionaries(st.sampled_from(FIELDS.split()), ANY, max_size=5)
 )
 
 
-@given(st.lists(DRAFTS, max_size=6))
-def test_fields_of_any_shape_give_a_timeline_that_a_page_can_read(tmp_path_factory, drafts):
+@given(st.lists(DRAFTS, max_size=6), st.sampled_from([None, "ann"]))
+def test_fields_of_any_shape_give_a_timeline_that_a_page_can_read(tmp_path_factory, drafts, viewer):
     feed = Feed(tmp_path_factory.getbasetemp() / "none", None, "")
-    feed.timeline = fold(*drafts)
+    feed.timeline = fold(*drafts, viewer=viewer)
     message = json.dumps(FloorMessages(feed).next(), allow_nan=False)
     assert "\\u001b" not in message
 

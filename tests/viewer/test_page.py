@@ -6,41 +6,21 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from arena.benchmarks.speed.browser import chromium, serving
+from arena.benchmarks.speed.browser import serving
 from arena.ranking.job_summary import write_standing
 from arena.records.folder import EVENTS, FLOOR, SKILL
 from arena.records.job import Cell, JobRecord, load_job
 from arena.records.lines import LineReader
-from tests.support import arena, need
+from arena.scoring.places import merits
+from tests.support import arena
 from tests.viewer import logs
 from tests.viewer.logs import event, opening
-
-expect.set_options(timeout=60_000)
+from tests.viewer.pages import at_event, open_dossier
 
 # Keeps the page's sockets, so that a test can cut them.
 KEEP_SOCKETS = (
     "window.sockets = []; WebSocket = class extends WebSocket { constructor(url) { super(url); sockets.push(this); } }"
 )
-
-
-@pytest.fixture(scope="module")
-def browser(casino):
-    """It asks for `casino` first, since no floor can be played in this thread once Playwright has its loop."""
-    need("chromium")
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    page, problems = browser.new_page(viewport={"width": 1440, "height": 900}), []
-    page.set_default_timeout(60_000)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", lambda error: problems.append(error.stack))
-    page.on("dialog", lambda dialog: problems.append(f"a script ran: {dialog.message}"))
-    yield page
-    page.close()
-    assert problems == []
 
 
 @pytest.fixture(scope="module")
@@ -56,20 +36,11 @@ def standings(page):
     return {name: float(chips.replace(",", "")) for name, chips in rows}
 
 
-def at_event(page, seq):
-    expect(page.locator("#position")).to_contain_text(f"event {seq:,} of")
-
-
 def scores_at(run, seq):
     scores = dict.fromkeys(run.floor.standings, 1000)
     for seen in run.events():
         scores |= seen.payload.get("scores", {}) if seen.seq <= seq else {}
     return scores
-
-
-def open_dossier(page, seat):
-    page.get_by_title(seat, exact=True).first.click()
-    expect(page.locator("#dossier h3")).to_have_text(seat)
 
 
 def test_it_plays_to_the_standings_of_floor_json(page, url, casino):
@@ -79,8 +50,7 @@ def test_it_plays_to_the_standings_of_floor_json(page, url, casino):
     expect(page.locator("#state")).to_have_text("finished")
     expect(page.get_by_label("Play", exact=True)).to_be_visible()
     assert standings(page) == casino.floor.standings
-    best = max(casino.floor.skill, key=lambda seat: casino.floor.skill[seat].value)
-    expect(page.locator(".honors button").last).to_contain_text(f"Most skill{best}")
+    expect(page.locator(".outcome .who").first).to_have_text(next(iter(merits(casino.floor))))
     skill = casino.floor.skill["bot-random-0"]
     shown = page.locator("#standings [title=bot-random-0] .skill span").text_content()
     assert float(shown.replace("−", "-")) == pytest.approx(skill.value, abs=0.5)
@@ -161,6 +131,7 @@ def test_a_click_on_a_figure_opens_its_dossier(page, tmp_path):
     with serving(logs.write_log(tmp_path, opening("ann"), event("sat", places={"ann": "table"}))) as url:
         page.goto(f"{url}#seq=1")
         at_event(page, 1)
+        page.get_by_text("Shrink").click()
         box = page.locator("#town canvas").bounding_box()
         page.mouse.click(box["x"] + box["width"] / 2 + 213, box["y"] + box["height"] / 2 - 75)  # the table's head
         expect(page.locator("#dossier h3")).to_have_text("ann")

@@ -13,7 +13,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from arena.benchmarks.speed.browser import serving
-from arena.records.folder import PRIVATE
+from arena.records.folder import PRIVATE, holding
 from arena.viewer.feed import Feed
 from arena.viewer.web.export import export_page
 from arena.viewer.web.messages import FloorMessages
@@ -90,9 +90,11 @@ def test_an_export_of_a_live_floor_holds_neither_its_seed_nor_its_path(tmp_path)
     journal = start_log(run := tmp_path / "run", opening("ann"), event("said", text="a word"))
     (run / PRIVATE).write_text('{"seed": "the-seed"}')
     out = tmp_path / "page.html"
-    assert export_page(run, out) == ["This was exported while the floor was live."]
+    with holding(run):
+        assert export_page(run, out) == ["This was exported while the floor was live."]
     journal.close()
-    recording = gzip.decompress(base64.b64decode(re.search('id="recording">(.*?)<', out.read_text())[1])).decode()
+    packed = re.findall('class="recording">(.*?)<', out.read_text())
+    recording = "".join(gzip.decompress(base64.b64decode(part)).decode() for part in packed)
     assert "a word" in recording
     assert not [secret for secret in ("the-seed", str(tmp_path)) if secret in recording + out.read_text()]
 
@@ -106,7 +108,7 @@ def test_bad_input_to_the_commands_is_refused_with_its_cause(casino, tmp_path):
             (("view", casino.path, "--port", taken.getsockname()[1]), "already in use"),
             (("view", casino.path, "--export", junk), "ends in .html"),
             (("view", casino.path, "--export", tmp_path / "none" / "x.html"), "No such file"),
-            (("watch", casino.path.parent), "is a job"),
+            (("watch", casino.path.parent), "needs a terminal"),
             (("watch", casino.path), "needs a terminal"),
         ]:
             done = arena(*args)

@@ -5,9 +5,12 @@ from types import SimpleNamespace
 
 import pytest
 
+from arena.records.folder import holding
 from arena.viewer.feed import Feed
+from arena.viewer.job import JobFeed
 from arena.viewer.tui import tables
 from arena.viewer.tui.app import WatchApp
+from arena.viewer.tui.job_app import JobApp
 from arena.viewer.tui.run_app import RunApp
 from tests.viewer import logs
 from tests.viewer.logs import event, opening
@@ -46,7 +49,7 @@ async def test_it_steps_jumps_and_shows_the_cards_of_that_moment(tmp_path):
         screen = await shows(pilot.app, "paused", "felt", "A♠ T♦", "░░", "● 5", "pot 9", without=["ann wins"])
         assert standings(screen) == {"ann": 100}
         await pilot.press("[")
-        await shows(pilot.app, "Nobody is at a table")
+        await shows(pilot.app, "paused", without=["pot 9"])
         await pilot.press("space")
         await shows(pilot.app, "ann wins")
 
@@ -79,10 +82,8 @@ async def test_the_log_keeps_to_its_end_unless_it_is_scrolled_back(tmp_path):
         await shows(pilot.app, "line 98.")
         await pilot.resize_terminal(80, 24)
         journal.append([event("said", text="line 99.")])
-        await shows(pilot.app, "line 99.", without=["line 92."])
-        await pilot.press("tab", "tab")
-        await shows(pilot.app, "line 99.", "line 92.")
-        await pilot.press("up", "up")
+        await shows(pilot.app, "line 99.", without=["line 75."])
+        await pilot.press("l", "up", "up")
         await shows(pilot.app, "line 97.", without=["line 98."])
         journal.append([event("said", text="line 100.", scores={"ann": 123})])
         await shows(pilot.app, "123", "line 97.", without=["line 98."])
@@ -173,8 +174,8 @@ async def test_the_runs_own_tui_asks_before_it_stops_and_closes_when_the_floor_e
 
 
 async def test_a_long_log_of_1000_seats_is_read_to_its_end_and_only_tables_in_sight_are_drawn(tmp_path, monkeypatch):
-    drawn, table = set(), tables._table
-    monkeypatch.setattr(tables, "_table", lambda *args: drawn.add(args[1].name) or table(*args))
+    drawn, table = set(), tables.table_lines
+    monkeypatch.setattr(tables, "table_lines", lambda *args: drawn.add(args[1].name) or table(*args))
     seats = [f"seat-{number}" for number in range(1000)]
     bets = [event("bet", seat, place=f"at-{seat}", bets={seat: 1}) for seat in seats]
     journal = logs.start_log(tmp_path, opening(*seats), *bets * 12, event("won", scores={"seat-999": 777}))
@@ -193,3 +194,21 @@ async def test_it_says_who_waits_for_what_and_shows_faults_beside_the_score(tmp_
         await shows(pilot.app, "ann and bob wait for acme: HTTP 529 [b]<i>", "held up        7", "illegal")
         await pilot.press("end")
         await shows(pilot.app, "illegal", without=["acme", "held up"])
+
+
+async def test_a_job_shows_its_leaderboard_and_its_floors_in_play_each_of_which_opens(casino, tmp_path):
+    job = logs.write_job(tmp_path / "job", casino, done=1)
+    journal = logs.start_log(job / "floor-3", opening("ann"), event("said", text="a first attempt"))
+    async with JobApp(JobFeed(job)).run_test() as pilot:
+        with holding(job):
+            await shows(pilot.app, "job  live", "Leaderboard so far", "thinker", "(1 in play)", "1 of 3 floors have")
+            await pilot.press("enter")
+            await shows(pilot.app, "● live", "a first attempt")
+            journal.close()
+            await shows(pilot.app, "stalled")
+            (job / "floor-3").rename(tmp_path / "discarded")
+            logs.write_log(job / "floor-3", opening("ann"), event("said", text="a second attempt"))
+            await shows(pilot.app, "a second attempt", without=["a first attempt"])
+            await pilot.press("escape")
+            await shows(pilot.app, "floor-3  stalled", "floor-2  planned", "floor-1  finished")
+        await shows(pilot.app, "job  stalled", "`arena resume`")

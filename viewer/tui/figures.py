@@ -52,9 +52,8 @@ def market_lines(place: Place, frame: int, room: int) -> list[Line]:
         lines = [last, [(words.sparkline(prices), GOLD)]]
     lines.append([*fit([("Bids", "bold")], half, "right"), ("  ", ""), ("Asks", "bold")])
     for bid, ask in zip_longest(_orders(bids, half, UP), _orders(asks, half, DOWN)):
-        lines.append(
-            [*(ends(*bid, half) if bid else fit([], half)), ("  ", ""), *(ends(ask[1], ask[0], half) if ask else [])]
-        )
+        left = ends(bid[0], bid[1], half) if bid else fit([], half)
+        lines.append([*left, ("  ", ""), *(ends(ask[1], ask[0], half) if ask else [])])
     return lines
 
 

@@ -32,7 +32,8 @@ def heading(playhead: Playhead, width: int) -> Line:
         mode = f"▶ {playhead.speed:g}× " if playhead.playing and not playhead.at_end else "paused "
         state = [(mode, f"bold {GOLD}"), ("━" * done, GOLD), ("━" * (length - done), LINE)]
     cost = sum(usage.cost or 0 for seat in timeline.seats if seat.usage.frames and (usage := seat.usage.at(frame)))
-    facts = [plural(len(timeline.seats), "seat"), plural(timeline.floor.rounds.at(frame) or 0, "round")]
+    facts = [plural(len(timeline.seats), "seat")]
+    facts += [plural(rounds, "round")] if (rounds := timeline.floor.rounds.at(frame)) else []
     facts += [dollars(cost)] if cost else []
     facts += [playhead.feed.title] if width >= 120 else []
     if playhead.feed.viewer is not None:

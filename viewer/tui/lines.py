@@ -48,7 +48,7 @@ class Lines(ScrollView, can_focus=True):
         if self._count:
             self.show(self._count, self._line)
 
-    def row_at(self, click: events.Click) -> int | None:
+    def row_at(self, click: events.MouseEvent) -> int | None:
         offset = click.get_content_offset(self)
         return row if offset is not None and (row := offset.y + int(self.scroll_y)) < self._count else None
 

@@ -34,7 +34,8 @@ class FloorLog(Lines):
         self._searched = max(self._searched, frame + 1)
         self.show(bisect_right(found, frame), lambda row: self._entry(found[row]))
 
-    def on_click(self, click: events.Click) -> None:
+    def on_mouse_down(self, click: events.MouseDown) -> None:
+        """Not on the click, since the panel grows as it gets the focus, and another line is then under the mouse."""
         if (row := self.row_at(click)) is not None and row < len(self._found):
             self.post_message(Chosen(self._found[row]))
 

@@ -15,7 +15,9 @@ def result_lines(result: Result, timeline: Timeline, room: int) -> list[Line]:
     columns = [name for name in result.columns if room >= 90 or name != "Rounds"]
     names: dict[int, Line] = {seat.index: [(brief(seat.name), seat.color)] for seat in timeline.seats}
     head: list[Line] = [[(title.lower(), DIM)] for title in ("#", "Seat", *columns)]
-    rows: list[list[Line]] = [[[(row.rank, DIM)], names[row.seat], *_cells(row.figures, columns)] for row in result.rows]
+    rows: list[list[Line]] = [
+        [[(row.rank, DIM)], names[row.seat], *_cells(row.figures, columns)] for row in result.rows
+    ]
     lines: list[Line] = [*wrap([(result.headline, f"bold {GOLD}")], room), *in_columns([head, *rows], room, [1], 1)]
     for row in result.rows:
         lines += wrap([*names[row.seat], (f": {row.error}", DOWN)], room) if row.error else []

@@ -84,8 +84,9 @@ class Scene(Vertical):
             return "result", None
         if len(timeline.places) == 1 and not timeline.places[LOBBY].scene.last:  # the log says all that there is
             return "none", None
-        if not place and not any(other.scene.last == "cards" for other in timeline.places):
-            place = self.place_near(picked) or next(filter(timeline.is_table, timeline.places), None)
+        tables = [*filter(timeline.is_table, timeline.places)]
+        if not place and (len(tables) == 1 or not any(other.scene.last == "cards" for other in tables)):
+            place = self.place_near(picked) or next(iter(tables), None)
         return (place.scene.last or "talk", place) if place else ("tables", None)
 
     def _draw_place(self, place: Place) -> None:
@@ -93,7 +94,7 @@ class Scene(Vertical):
         seats = [seat for seat in (*timeline.seats, *timeline.guests) if seat.place.at(frame) == place.index]
         lines: list[Line] = []
         if self.kind == "cards":
-            lines = table_lines(timeline, place, seats, frame, min(room - 1, 72))
+            lines = table_lines(timeline, place, seats, frame, min(room - 1, 72), caption=False)
             self._size_figure("1fr", min(len(lines), max(3, self.size.height - 3)))
         elif self.kind == "board":
             lines = board_lines(place, seats, frame, room * 2 // 3 - 1)

@@ -56,7 +56,9 @@ class Tables(Lines):
         return len(company)
 
 
-def table_lines(timeline: Timeline, place: Place, seats: list[Seat], frame: int, width: int) -> list[Line]:
+def table_lines(
+    timeline: Timeline, place: Place, seats: list[Seat], frame: int, width: int, *, caption: bool = True
+) -> list[Line]:
     inner = width - 4
     shown = sorted(seats, key=lambda seat: inf if (chair := seat.chair.at(frame)) is None else chair)[:_MOST_SEATS]
     stacks = ["" if (left := seat.stack.at(frame)) is None else words.chips(left) for seat in shown]
@@ -93,8 +95,9 @@ def table_lines(timeline: Timeline, place: Place, seats: list[Seat], frame: int,
         rows.append(ends([mark, label, *name, (stack.rjust(behind), ""), (" ", ""), *held_cards], [stake], inner))
     if len(seats) > _MOST_SEATS:
         rows.append([(f"  and {len(seats) - _MOST_SEATS:,} more", DIM)])
-    said = place.line.at(frame)
-    rows.append([("" if said is None else words.brief(timeline.frames.text[said]), "italic #a9cdbb")])
+    if caption:
+        said = place.line.at(frame)
+        rows.append([("" if said is None else words.brief(timeline.frames.text[said]), "italic #a9cdbb")])
 
     pot = f" pot {words.chips(chips)} " if (chips := place.pot.at(frame)) else ""
     title = f" {words.shorten(words.place_title(place), max(4, inner - len(pot) - 2))} "

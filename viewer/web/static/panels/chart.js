@@ -34,6 +34,11 @@ export class Chart {
     return Math.max(1, this.size.width - MARGIN.left - MARGIN.right);
   }
 
+  /** Where every line begins. */
+  get start() {
+    return this.series === "skill" ? 0 : (this.show.timeline.start ?? 0);
+  }
+
   draw(frame) {
     const { timeline, seat } = this.show;
     // A log that is growing is plotted again only when it has grown by enough to show.
@@ -56,7 +61,7 @@ export class Chart {
     return ranked
       .map((seat, rank) => ({ seat, rank, bold: hasPick ? seat === picked : notable(rank) }))
       .filter(({ rank, bold }) => bold || rank % Math.ceil(ranked.length / MOST_LINES) === 0)
-      .map((line) => ({ ...line, values: frames.map((frame) => valueOf(line.seat, frame) ?? 0) }))
+      .map((line) => ({ ...line, values: frames.map((frame) => valueOf(line.seat, frame) ?? this.start) }))
       .sort((a, b) => a.bold - b.bold);
   }
 
@@ -73,7 +78,7 @@ export class Chart {
     );
     if (!lines.length) return;
 
-    const start = this.series === "skill" ? 0 : (timeline.start ?? 0);
+    const { start } = this;
     const low = Math.min(start - 1, ...lines.map(({ values }) => Math.min(...values)));
     const high = Math.max(start + 1, ...lines.map(({ values }) => Math.max(...values)));
     const y = (value) => MARGIN.top + ((high - value) / (high - low)) * (height - MARGIN.top - MARGIN.bottom);

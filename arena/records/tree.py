@@ -1,11 +1,21 @@
 """The agents inside a seat, and who started whom, from the `bf` tags of its model calls."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from arena.records.events import Json
 from arena.records.usage import Spend
 
 UNTAGGED = "unknown"
+
+
+def tags_in(headers: Mapping[str, str]) -> Json:
+    """Claude Code sets no tags, but names a sub-agent in the headers of its calls."""
+    if not (agent := headers.get("x-claude-code-agent-id")):
+        return {}
+    name = f"{headers.get('x-claude-code-agent-type', 'sub-agent')} {agent[:7]}"
+    parent = headers.get("x-claude-code-parent-agent-id", UNTAGGED)
+    return {"agent_id": agent, "agent_name": name, "parent_agent_id": parent}
 
 
 @dataclass

@@ -19,6 +19,7 @@ from arena.model_apis.reach import web_reach
 from arena.plan.provider import Provider
 from arena.records.events import Json
 from arena.records.side_calls import declares_side_call
+from arena.records.tree import tags_in
 from arena.records.usage import Budget, Spend
 from arena.services.http import parse_json, read_body, serve
 from arena.services.proxy.call import Call, error_response
@@ -120,6 +121,7 @@ class Proxy:
                 sent = dict(parse_json(raw))
                 call, objection = self._prepare(api, path, sent), _objection(api, sent)
                 call.declared_side = declares_side_call(request.headers)
+                call.tags = tags_in(request.headers) | call.tags
             except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
                 return error_response(400, f"the body is no {api.name} request: {error}")
             if not objection:

@@ -1,6 +1,7 @@
 """The actor that holds the service, its turn server and the journal."""
 
 import asyncio
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -101,7 +102,7 @@ class ServiceActor(Actor):
     async def note(self, drafts: list[Draft]) -> None:
         """Log the runtime's own events."""
         if self._writable:
-            self.host.commit(drafts)
+            self.host.commit([*map(_with_deadline, drafts)])
 
     async def start_clocks(self) -> None:
         await self.note([Draft("clocks_started", "", {"text": "The clocks start"})])
@@ -190,3 +191,11 @@ class ServiceActor(Actor):
                     self.host.fail(f"{journal.path} cannot be written: {error}")
                 return
             await asyncio.sleep(1)
+
+
+def _with_deadline(draft: Draft) -> Draft:
+    """A seat's time starts only here, or it would lose any pause or restart that its status met on the way."""
+    if draft.type != "seat_status" or "time_left" not in draft.payload:
+        return draft
+    left = (payload := dict(draft.payload)).pop("time_left")
+    return draft._replace(payload=payload | {"ends_at": None if left is None else round(time.time() + left, 3)})

@@ -136,11 +136,11 @@ def arena(*args, cwd=None, env=(), command=ARENA):
     )
 
 
-def start(*args, cwd, env=()):
+def start(*args, cwd, env=(), command=ARENA):
     """Start the real command in a process group of its own, like a job in a terminal."""
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(
-        [ARENA, *map(str, args)], cwd=cwd, env={**os.environ, **dict(env)}, start_new_session=True, **streams
+        [command, *map(str, args)], cwd=cwd, env={**os.environ, **dict(env)}, start_new_session=True, **streams
     )
 
 
@@ -149,6 +149,22 @@ def family(driver):
     with suppress(psutil.NoSuchProcess):
         return set(psutil.Process(driver.pid).children(recursive=True))
     return set()
+
+
+def pause(driver, seconds):
+    """Stop a command and all that it has started, and then let them go on, as a machine that sleeps does."""
+    stopped = set()
+    try:
+        while running := {psutil.Process(driver.pid), *family(driver)} - stopped:
+            stopped |= running
+            for process in running:
+                with suppress(psutil.NoSuchProcess):
+                    process.suspend()
+        time.sleep(seconds)
+    finally:
+        for process in stopped:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 def results(run):

@@ -23,6 +23,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from arena.actors.cluster.rpc import Call, Callee, Caller, Reply
 from arena.actors.launcher import ActorLost, Launcher, Node, raise_file_limit
+from arena.clock import skip_pauses
 from arena.errors import FloorError
 
 T = TypeVar("T")
@@ -112,6 +113,7 @@ class _Worker:
         raise_file_limit()
 
     async def load(self, lease: str, make: Callable[[], object], inherited: Inherited) -> None:
+        skip_pauses()
         inherited.apply(*self._at_birth)
         _Worker.lease, self._rays_tasks = lease, asyncio.all_tasks()
         self._callee = Callee(make())

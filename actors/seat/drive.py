@@ -2,10 +2,10 @@
 
 import asyncio
 import math
-import time
 
 from arena.actors.recorder import Recorder
 from arena.agents.context import SeatContext, Session
+from arena.clock import now
 from arena.errors import PromptFailed
 from arena.plan.floor import SharedPlan
 from arena.records.encoding import to_json
@@ -104,22 +104,23 @@ class Drive:
         self._context.save("count", {"prompts": 1})
         self._prompting = prompting = asyncio.create_task(self._session.prompt(text))
         limit = self._shared.settings.agent_idle_timeout
-        active, over = time.monotonic(), None
-        moves = None
+        active, over = now(), None
+        moves, sign = None, self._context.last_sign
         while not (await asyncio.wait([prompting], timeout=min(self._watch_every, (limit or math.inf) / 4)))[0]:
-            turn, now = await self._context.client.observe(since=self._watched), time.monotonic()
+            turn = await self._context.client.observe(since=self._watched)
             self._watched = _last_seq(turn, self._watched)
             is_due = turn["status"] == "your_turn" or self._has_no_turns or turn["status"] == "done"
-            if not is_due or moves not in (None, turn["moves"]):
-                active = now
-            moves = turn["moves"]
+            gave_sign = self._context.last_sign > sign or sign == math.inf
+            if not is_due or moves not in (None, turn["moves"]) or gave_sign:
+                active = now()
+            moves, sign = turn["moves"], self._context.last_sign
             if turn["status"] == "done" and not self._shared.is_task:  # a task may go on after its game
-                over = over or now
-                if now - over >= LAST_WORDS or _sat_out(turn):
+                over = over or now()
+                if now() - over >= LAST_WORDS or _sat_out(turn):
                     raise _Ended("finished")
             elif (
                 limit
-                and now - max(active, self._context.last_sign) >= limit
+                and now() - active >= limit
                 and (await self._recorder.call_activity(self._context.seat)).quiet_for >= limit
             ):
                 raise _Ended("idle")

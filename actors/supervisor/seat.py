@@ -3,7 +3,6 @@
 import asyncio
 import math
 import secrets
-import time
 from collections import Counter
 from collections.abc import Awaitable
 from contextlib import nullcontext, suppress
@@ -19,6 +18,7 @@ from arena.actors.seat.actor import SeatActor, SeatAssignment
 from arena.actors.supervisor.group import SeatGroup
 from arena.actors.supervisor.service import ServiceSupervisor
 from arena.agents.context import Wiring
+from arena.clock import now
 from arena.config.floor import FloorConfig
 from arena.errors import AgentGone, ArenaError, describe
 from arena.plan.provider import Provider
@@ -125,14 +125,14 @@ class SeatSupervisor:
     def note_wait(self, change: Json) -> None:
         """From its proxy: a wait for the provider begins, with a `reason`, or has taken so many `seconds`."""
         seat, waiting = self.plan.id, "reason" in change
-        self._waiting_since = time.monotonic() - change["lost"] if waiting else None
+        self._waiting_since = now() - change["lost"] if waiting else None
         text = f"{seat} waits for {change['reason']}" if waiting else f"{seat} waited {change['seconds']:.1f} s"
         self.service.notes.put(Draft("seat_provider_wait", seat, {"text": text, "waiting": waiting, **change}))
 
     def _stop_waiting(self) -> None:
         """For a proxy that was lost in mid-wait, or the seat's clocks would stand still for ever."""
         if self._waiting_since is not None:
-            self.note_wait({"seconds": round(time.monotonic() - self._waiting_since, 3)})
+            self.note_wait({"seconds": round(now() - self._waiting_since, 3)})
 
     async def _ending_on_error(self, task: Awaitable[None]) -> None:
         try:
@@ -187,8 +187,7 @@ class SeatSupervisor:
     async def _begin(self) -> None:
         """Start the seat's time, once. The service keeps it, since only that knows who has a turn."""
         if not self.has_begun:
-            ends_at = None if self.time_left is None else round(time.time() + self.time_left, 3)
-            self._status("playing", "is playing", ends_at=ends_at)
+            self._status("playing", "is playing", time_left=self.time_left)
             self._begun.set()
             await self.service.notes.flush()
 

@@ -2,13 +2,13 @@
 
 import asyncio
 import json
-import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 import aiohttp
 
 from arena.agents.turn_http import TurnHttp
+from arena.clock import now
 from arena.errors import SeatError
 from arena.records.events import Json
 
@@ -80,6 +80,6 @@ async def _through_outages(attempt: Callable[[], Awaitable[T]]) -> T:
         try:
             return await attempt()
         except (aiohttp.ClientError, OSError) as error:
-            if time.monotonic() > (give_up := give_up or time.monotonic() + _OUTAGE):
+            if now() > (give_up := give_up or now() + _OUTAGE):
                 raise SeatError(f"the floor cannot be reached ({type(error).__name__})") from None
         await asyncio.sleep(0.2)

@@ -1,7 +1,6 @@
 """Plays one floor: prepares its agents and its folder, starts its supervisor, waits, and writes the summaries."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -12,6 +11,7 @@ from arena.actors.base import within
 from arena.actors.cluster.connect import CONNECTION
 from arena.actors.launcher import raise_file_limit
 from arena.actors.supervisor.floor import FloorEnding, FloorResources, FloorSupervisor
+from arena.clock import now, skip_pauses
 from arena.errors import FloorError, InputError, describe, is_disk_error
 from arena.plan.floor import FloorPlan
 from arena.records.folder import EVENTS
@@ -58,6 +58,7 @@ class FloorRunner(Runner[Run]):
         return asyncio.run(self._run(held))
 
     async def _run(self, held: ExitStack) -> Run:
+        skip_pauses()
         preparing = asyncio.create_task(prepare_floor(self.plan, held, self._say, self._resume))
         if not await _done_before(preparing, self._stopping.is_set):
             preparing.cancel()
@@ -78,14 +79,14 @@ class FloorRunner(Runner[Run]):
         return load_run(self.folder if self.folder.absolute() == folder else folder)  # the program may have moved
 
     async def _supervise(self, resources: FloorResources) -> FloorEnding:
-        started, wanted, limit = time.time(), None, self._hard_deadline
+        since, logged, wanted, limit = now(), 0, None, self._hard_deadline
 
         def must_stop() -> bool:
-            nonlocal started
-            if limit.of_silence and time.time() - started >= limit.seconds:
-                with suppress(OSError):
-                    started = max(started, (resources.folder / EVENTS).stat().st_mtime)
-            return self.is_stopping or time.time() - started >= limit.seconds
+            nonlocal since, logged
+            with suppress(OSError):
+                if limit.of_silence and (size := (resources.folder / EVENTS).stat().st_size) != logged:
+                    since, logged = now(), size
+            return self.is_stopping or now() - since >= limit.seconds
 
         try:
             launcher = CONNECTION.launcher(self.plan, self._say)

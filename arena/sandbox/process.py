@@ -4,12 +4,12 @@ import asyncio
 import os
 import signal
 import socket
-import time
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, Self
 
+from arena.clock import now
 from arena.errors import SeatError
 from arena.sandbox.inside.relay import CHUNK, STDERR, STDIO, Channel, Link, LinkError, accept, splice
 
@@ -149,8 +149,8 @@ class Process:
     @staticmethod
     async def _dial(channel: Channel, port: int) -> None:
         """A port that refuses is a server on its way back, so the agent is made to wait and not to fail."""
-        give_up = time.monotonic() + DIAL_LIMIT
-        while not channel.closed.is_set() and time.monotonic() < give_up:
+        give_up = now() + DIAL_LIMIT
+        while not channel.closed.is_set() and now() < give_up:
             try:
                 reader, writer = await asyncio.open_connection("127.0.0.1", port)
             except OSError:

@@ -5,9 +5,10 @@ gently while there is none. A key that is never refused costs nothing, since its
 """
 
 import asyncio
-import time
 from dataclasses import dataclass, field
 from typing import Protocol
+
+from arena.clock import now
 
 FIRST_GAP, LONGEST_GAP = 0.05, 30
 """Seconds between two calls."""
@@ -60,9 +61,9 @@ class Pacer:
         if (limit := self._limits.get(key)) is None:
             return None
         async with limit.queue:
-            while (delay := limit.next_call - time.monotonic()) > 0:
+            while (delay := limit.next_call - now()) > 0:
                 await asyncio.sleep(delay)
-            limit.next_call = time.monotonic() + limit.gap
+            limit.next_call = now() + limit.gap
             limit.gap *= FASTER
             limit.admitted += 1
             return limit.slowdowns
@@ -77,7 +78,7 @@ class Pacer:
             limit.slowdowns, limit.admitted = limit.slowdowns + 1, 0
             limit.refusals_in_a_row += 1
         pause = retry_after or backoff(limit.refusals_in_a_row)
-        limit.next_call = max(limit.next_call, time.monotonic() + pause)
+        limit.next_call = max(limit.next_call, now() + pause)
         if limit.forgetting:
             limit.forgetting.cancel()
         limit.forgetting = asyncio.get_running_loop().call_later(pause + FORGET_AFTER, self._forget, key)

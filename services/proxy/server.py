@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 
 from aiohttp import web
 
+from arena.clock import now
 from arena.model_apis import APIS, CHAT, RESPONSES, api_for
 from arena.model_apis.base import Api
 from arena.model_apis.failures import Failure, retry_after
@@ -65,11 +66,10 @@ class Proxy:
         self._budget, self._spend = budget or Budget(), copy.deepcopy(spend) or Spend()
         self._room = asyncio.Semaphore(CALLS_AT_ONCE) if self._budget else nullcontext()
         self._calls: dict[asyncio.Task[object], float] = {}
-        self._last_call = time.monotonic()
         self._refusal: str | None = None
 
     async def open(self, endpoint: Endpoint) -> None:
-        self._token = endpoint.token
+        self._token, self._last_call = endpoint.token, now()
         self._http = session_for(self._provider, self._call_timeout)
         self._runner, _ = await serve(self._handle, cancel_on_hangup=True, port=endpoint.port)
 
@@ -80,7 +80,7 @@ class Proxy:
 
     async def settle(self, only_long: bool) -> None:
         """Wait until it is known whether the calls that are now in flight have met the provider's trouble."""
-        before = time.monotonic() - (min(LONG_CALL, self._call_timeout / 2) if only_long else 0)
+        before = now() - (min(LONG_CALL, self._call_timeout / 2) if only_long else 0)
         if self.wait and (calls := [call for call, began in self._calls.items() if began <= before]):
             outcomes = (asyncio.wait(calls, timeout=self._call_timeout + 5), self.wait.is_waiting.wait())
             _, pending = await asyncio.wait(map(asyncio.create_task, outcomes), return_when=asyncio.FIRST_COMPLETED)
@@ -89,7 +89,7 @@ class Proxy:
 
     def quiet_for(self) -> float:
         """Seconds since the last call ended; 0 while one is in flight."""
-        return 0 if self._calls else time.monotonic() - self._last_call
+        return 0 if self._calls else now() - self._last_call
 
     def refuse(self, reason: str) -> None:
         self._refusal = reason
@@ -153,12 +153,12 @@ class Proxy:
             fresh = replace(call, started=time.time(), received=bytearray(), held_back=held_back)
             return await self._attempt(request, fresh, raw)
 
-        self._calls[task] = time.monotonic()
+        self._calls[task] = now()
         try:
             return await wait.through_trouble(send) if wait else (await send()).response
         finally:
             del self._calls[task]
-            self._last_call = time.monotonic()
+            self._last_call = now()
 
     async def _attempt(self, request: web.BaseRequest, call: Call, raw: bytes | None) -> Attempt:
         try:

@@ -2,13 +2,13 @@
 
 import asyncio
 import random
-import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
 from aiohttp import web
 
+from arena.clock import now
 from arena.model_apis.failures import Failure
 from arena.plan.provider import Provider
 from arena.records.events import Json
@@ -49,20 +49,20 @@ class ProviderWait:
 
     async def through_trouble(self, send: Callable[[], Awaitable[Attempt]]) -> web.StreamResponse:
         """The first response that is not the provider's trouble. If there can be none, this never returns."""
-        call, failures, paced, troubled = _Call(time.monotonic()), 0, False, 0.0
+        call, failures, paced, troubled = _Call(now()), 0, False, 0.0
         try:
             while True:
-                began = time.monotonic()
+                began = now()
                 ticket = await self._admitted(call) if paced or self._provider.key_id in self._limits.limited else None
-                call.clear_since = time.monotonic()
+                call.clear_since = now()
                 if not failures:
                     self._end(call)
                 response, failure, error, retry_after = await send()
                 if failure is None or not failure.is_providers:
                     self._unbroken, self.streams_break = 0, False
                     return response
-                self._begin(call, error, lost=time.monotonic() - call.clear_since)
-                call.clear_since, failures = time.monotonic(), failures + 1
+                self._begin(call, error, lost=now() - call.clear_since)
+                call.clear_since, failures = now(), failures + 1
                 if not failure.passes:
                     await self._give_up(self._provider.explain(failure, error))
                 lost = call.clear_since - began
@@ -78,7 +78,7 @@ class ProviderWait:
                     return response
                 await asyncio.sleep(pause)
         except asyncio.CancelledError:
-            call.clear_since = time.monotonic()
+            call.clear_since = now()
             raise
         finally:
             self._end(call)
@@ -94,7 +94,7 @@ class ProviderWait:
 
     def _begin(self, call: _Call, reason: str, lost: float) -> None:
         if not self._waiting:
-            self._since, self.waits = time.monotonic() - lost, self.waits + 1
+            self._since, self.waits = now() - lost, self.waits + 1
             self._report({"reason": f"{self._provider.title}: {reason:.200}", "lost": round(lost, 3)})
             self.is_waiting.set()
         self._waiting.add(call)

@@ -1,4 +1,7 @@
-"""A floor's turn clocks and deadlines, which stand still while a provider's trouble holds a seat up."""
+"""A floor's turn clocks and deadlines, which stand still while a provider's trouble holds a seat up.
+
+Like every timer of an actor, they also stand still while the machine does.
+"""
 
 import asyncio
 import time
@@ -6,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from arena.clock import SHORTEST_PAUSE, now
 from arena.records.events import Draft, Event, Json
 
 STALL_LIMIT = 1200
@@ -42,16 +46,16 @@ class Countdown:
 
     @property
     def left(self) -> float:
-        return self._left - (time.monotonic() - self._since if self._timer else 0)
+        return self._left - (now() - self._since if self._timer else 0)
 
     def run(self, running: bool, refund: float = 0) -> None:
         """A stop gives back up to `refund` seconds of the stretch that it ends."""
         if running and not self._timer:
-            self._since = time.monotonic()
+            self._since = now()
             self._timer = asyncio.get_running_loop().call_later(self._left, self._on_expiry)
         elif self._timer and not running:
             self._timer.cancel()
-            self._timer, self._left = None, self._left - max(0, time.monotonic() - self._since - refund)
+            self._timer, self._left = None, self._left - max(0, now() - self._since - refund)
 
 
 class Clocks:
@@ -72,11 +76,12 @@ class Clocks:
         self._ticking: asyncio.Task[None] | None = None
         self._last_turn = 0.0
         self._stopped = False
+        self._wall_lead = time.time() - now()
 
     def start(self) -> None:
         """Turn clocks run from now on. Deadlines do not wait for this."""
         if self._ticking is None and not self._stopped:
-            self._ticking, self._last_turn = asyncio.create_task(self._tick()), time.monotonic()
+            self._ticking, self._last_turn = asyncio.create_task(self._tick()), now()
             for seat, status in list(self._statuses.items()):
                 self.restart(seat, status)
 
@@ -93,7 +98,7 @@ class Clocks:
         if clock := self._turns.pop(seat, None):
             clock.run(False)
         if status == "your_turn":
-            self._last_turn = time.monotonic()
+            self._last_turn = now()
         if self._ticking and status in ("your_turn", "waiting"):
             self._turns[seat] = Countdown(self._rules.turn_timeout, lambda: self._turn_runs_out(seat))
         self._update(seat)
@@ -139,6 +144,16 @@ class Clocks:
             "time_left": {seat: round(own.left, 3) for seat, own in moved.items() if not own.is_running},
         }
         return [Draft("floor_deadlines", "", payload)] if moved else []
+
+    def after_pause(self) -> list[Draft]:
+        """The log gives deadlines by the wall clock, so it needs new ones once that has run on without ours."""
+        if not self._ticking or abs(gained := time.time() - now() - self._wall_lead) < SHORTEST_PAUSE:
+            return []
+        self._wall_lead += gained
+        self._moved |= self._deadlines.keys()
+        paused = {"text": f"The machine stood still for {gained:.0f} s, and so did all clocks"}
+        told = [Draft("floor_waiting", "", paused | {"paused_sec": round(gained, 3)})] if gained > 0 else []
+        return [*self.checkpoint(), *told]
 
     def _set_deadline(self, seat: str, seconds: float, was_running: bool) -> None:
         if old := self._deadlines.get(seat):
@@ -198,11 +213,11 @@ class Clocks:
     async def _tick(self) -> None:
         while True:
             await asyncio.sleep(min(CHECKPOINT_EVERY, STALL_LIMIT))
-            if drafts := self.checkpoint():
+            if drafts := self.after_pause() or self.checkpoint():
                 self._commit(drafts)
             if self._troubled or "your_turn" in self._statuses.values():
-                self._last_turn = time.monotonic()
-            elif time.monotonic() - self._last_turn >= STALL_LIMIT:
+                self._last_turn = now()
+            elif now() - self._last_turn >= STALL_LIMIT:
                 for seat in self._statuses:
                     if self._rules.turns_only or seat not in self._deadlines:
                         self._time_up[seat].set()

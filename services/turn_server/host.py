@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Sequence
@@ -10,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from arena.clock import now
 from arena.errors import FloorError, MoveError, StaleMove
 from arena.records.encoding import to_json
 from arena.records.events import Draft, Event, Json
@@ -113,12 +113,12 @@ class Host(ABC):
         own = self._seats[seat]
         # Without `since` only what arrives from now on ends a wait, or a seat that cannot move would spin.
         known = math.inf if for_turn else own.inbox.newest if since is None else since
-        until = time.monotonic() + wait
+        until = now() + wait
         while True:
             turn = await self._look(seat)
             if self._halted:
                 turn |= {"status": "done", "done": True, "request_id": None, "legal_actions": []}
-            if turn["status"] in ("your_turn", "done") or own.inbox.newest > known or time.monotonic() >= until:
+            if turn["status"] in ("your_turn", "done") or own.inbox.newest > known or now() >= until:
                 events, missed = own.inbox.read(since)
                 turn["moves"] = own.moves
                 if alias := self.names.aliases.get(seat):
@@ -128,7 +128,7 @@ class Host(ABC):
                 return f'{to_json(turn)[:-1]}, "events": [{", ".join(events)}]}}'
             own.changed.clear()
             with suppress(TimeoutError):
-                async with asyncio.timeout(until - time.monotonic()):
+                async with asyncio.timeout(until - now()):
                     await own.changed.wait()
 
     async def act(self, seat: str, request_id: object, action: object) -> Answer:
@@ -157,7 +157,7 @@ class Host(ABC):
     def commit(self, drafts: Sequence[Draft], heard: Sequence[Draft] | None = None) -> None:
         """Journal events, and only then let seats hear of them. `heard` has them under the seats' aliases."""
         try:
-            events = self.journal.append(drafts)
+            events = self.journal.append([*self.clocks.after_pause(), *drafts])
         except FloorError as error:
             raise self.fail(str(error)) from None
         for event in events:

@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -131,7 +133,7 @@ class Provider:
     @property
     def is_on_loopback(self) -> bool:
         host = urlsplit(self.base_url).hostname or ""
-        return host in ("localhost", "::1", "0.0.0.0") or host.startswith("127.")
+        return host in ("localhost", "::1", "0.0.0.0") or bool(re.fullmatch(r"127(\.\d+)+", host))
 
     @property
     def secrets(self) -> list[str]:
@@ -154,8 +156,8 @@ def find_provider(entry: "RosterEntry", model: str, agent_api: str) -> Provider:
     if name == "vertex_ai" and not (find_spec("google") and find_spec("google.auth")):
         raise InputError("vertex_ai needs Google's login library: pip install 'arena-floor[vertex]'")
     key, variable, missing = _key(entry, known, prefix)
-    if (bundle := ca_bundle()) and not Path(bundle).is_file():
-        raise InputError(f"REQUESTS_CA_BUNDLE or CURL_CA_BUNDLE names {bundle}, which is no file; correct or unset it")
+    for bundle in ca_bundles():
+        _check_bundle(bundle)
     apis = (entry.api,) if entry.api else known.apis
     if entry.api and not (custom or entry.api in known.apis):
         raise InputError(f"{name} is not known to serve {entry.api}; remove `api`, or add the api_base that does")
@@ -182,9 +184,20 @@ def find_provider(entry: "RosterEntry", model: str, agent_api: str) -> Provider:
     )
 
 
-def ca_bundle() -> str | None:
+def ca_bundles() -> list[str]:
     """A company's own certificates, by the names that Python's `ssl` does not read as it does SSL_CERT_FILE."""
-    return os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
+    return [*dict.fromkeys(filter(None, map(os.environ.get, ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"))))]
+
+
+@cache
+def _check_bundle(bundle: str) -> None:
+    with suppress(OSError):
+        if Path(bundle).is_dir() or b"CERTIFICATE-----" in Path(bundle).read_bytes():
+            return
+    raise InputError(
+        f"REQUESTS_CA_BUNDLE or CURL_CA_BUNDLE names {bundle}, which is no file of certificates in PEM form; "
+        "correct or unset it"
+    )
 
 
 def _key(entry: "RosterEntry", known: _Known, prefix: str) -> tuple[str, str, bool]:

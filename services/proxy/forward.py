@@ -1,7 +1,6 @@
 """Passes a call through to a provider that speaks the agent's API."""
 
 import json
-import ssl
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -10,8 +9,9 @@ from aiohttp import web
 
 from arena.model_apis.failures import Failure, error_in
 from arena.model_apis.sse import json_events
-from arena.plan.provider import Provider, ca_bundle
+from arena.plan.provider import Provider
 from arena.services.proxy.call import MAX_RESPONSE_BYTES, Call
+from arena.services.proxy.network import http_proxy_for, tls_context
 
 # Allow-lists, so that an agent cannot pick an organisation or a gateway's route, and a provider cannot set a cookie.
 _HEADERS_OUT = (
@@ -28,14 +28,12 @@ HUNG = "the provider sent nothing for as long as --call-timeout"
 
 
 def session_for(provider: Provider, call_timeout: float) -> aiohttp.ClientSession:
-    trust: ssl.SSLContext | bool = True
-    if bundle := ca_bundle():
-        (trust := ssl.create_default_context()).load_verify_locations(bundle)
+    trust = tls_context() if provider.base_url.lower().startswith("https:") else True
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=trust),
         timeout=aiohttp.ClientTimeout(sock_connect=min(30, call_timeout), sock_read=call_timeout),
         cookie_jar=aiohttp.DummyCookieJar(),
-        trust_env=not provider.base_url.startswith(("http://127.", "http://localhost")),
+        proxy=http_proxy_for(provider),
     )
 
 
@@ -64,6 +62,8 @@ async def forward(
         )
     except aiohttp.ClientConnectorCertificateError as error:
         return call.fail(502, str(error.certificate_error), failure=Failure.CERTIFICATE)
+    except aiohttp.ClientHttpProxyError as error:  # its own words may hold the proxy's password
+        return call.fail(502, f"the provider cannot be reached: your HTTP proxy answered {error.status}")
     except aiohttp.SocketTimeoutError:
         return call.fail(504, HUNG)
     except (aiohttp.ClientError, TimeoutError) as error:

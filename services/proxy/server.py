@@ -25,6 +25,7 @@ from arena.records.usage import Budget, Spend
 from arena.services.http import parse_json, read_body, serve
 from arena.services.proxy.call import Call, error_response
 from arena.services.proxy.forward import forward, session_for
+from arena.services.proxy.network import set_proxy_variables
 from arena.services.proxy.tokens import asking_for_tokens, read_tokens
 from arena.services.proxy.waiting import Attempt, ProviderWait
 
@@ -70,6 +71,7 @@ class Proxy:
 
     async def open(self, endpoint: Endpoint) -> None:
         self._token, self._last_call = endpoint.token, now()
+        set_proxy_variables(self._provider)
         self._http = session_for(self._provider, self._call_timeout)
         self._runner, _ = await serve(self._handle, cancel_on_hangup=True, port=endpoint.port)
 

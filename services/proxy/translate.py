@@ -5,6 +5,7 @@ tool call is ever put together from pieces, and an error always comes with its s
 """
 
 import json
+import os
 import ssl
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -17,7 +18,7 @@ from arena.model_apis import CHAT, GEMINI, MESSAGES, RESPONSES
 from arena.model_apis.base import Json, text_of
 from arena.model_apis.failures import Failure, error_in, status_of
 from arena.model_apis.formats.chat import TRANSLATED_PARAMS
-from arena.plan.provider import Provider, ca_bundle
+from arena.plan.provider import Provider, ca_bundles
 from arena.services.proxy.call import BYTES_A_TOKEN, Call
 from arena.services.proxy.forward import HUNG, headers_back
 from arena.services.proxy.litellm_quietly import AnthropicAdapter, GeminiAdapter, litellm
@@ -47,7 +48,7 @@ async def translate(call: Call, effort: str | None, timeout: float) -> web.Respo
         elif details.get("log_event_type") == "post_api_call":
             sides["response"] = _as_json(details.get("original_response"))
 
-    litellm.ssl_verify = ca_bundle() or True
+    litellm.ssl_verify = next(filter(os.path.isfile, ca_bundles()), True)  # AWS's login takes only this
     route = _route(call.provider) | {"timeout": timeout, "logger_fn": observe}
     try:
         whole = await _TRANSLATORS[call.api.name](call, effort, route)

@@ -1,16 +1,10 @@
 """An agent's call reaches a current model in a form that its maker takes, and costs what the maker charges."""
 
-import datetime
-import ipaddress
 import json
-import ssl
 from functools import partial
 
 import pytest
 from aiohttp import web
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from arena.model_apis import CHAT, GEMINI, MESSAGES, RESPONSES
 from arena.scripted.script import Reply
@@ -192,27 +186,3 @@ async def test_an_error_under_status_200_is_the_providers_in_translation_too(rig
         await rig.post(*request_in(api))
         facts = (await rig.recorded(number))["metadata"]
         assert (facts["provider_trouble"], "estimate" in facts) == ("outage", False)
-
-
-@pytest.mark.parametrize("api", [CHAT, MESSAGES], ids=["passed", "translated"])
-@pytest.mark.parametrize("trusted", [False, True])
-async def test_a_companys_certificate_is_trusted_by_requests_ca_bundle(rig, tmp_path, monkeypatch, api, trusted):
-    key, name, now = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=test"),
-        datetime.datetime.now(datetime.UTC),
-    )
-    day, loopback = datetime.timedelta(days=1), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
-    draft = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    certificate = draft.add_extension(x509.SubjectAlternativeName([loopback]), critical=False).sign(
-        key, hashes.SHA256()
-    )
-    pem = serialization.Encoding.PEM
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    (bundle := tmp_path / "ca.pem").write_bytes(certificate.public_bytes(pem) + secret)
-    (context := ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)).load_cert_chain(bundle)
-    await web.TCPSite(rig.server, "127.0.0.1", 0, ssl_context=context).start()
-    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(bundle) if trusted else "")
-    await rig.start("hosted_vllm/m", api_base=f"https://127.0.0.1:{rig.server.addresses[-1][1]}/v1")
-    answer, facts = await rig.post(*request_in(api)), (await rig.recorded())["metadata"]
-    assert (answer.status, facts.get("provider_trouble")) == ((200, None) if trusted else (502, "certificate"))

@@ -6,8 +6,10 @@ import sys
 from arena.actors.base import Actor
 from arena.actors.outbox import Outbox
 from arena.actors.recorder import CallActivity, Recorder
+from arena.errors import FloorError
 from arena.plan.provider import Provider
 from arena.plan.seats import SeatPlan
+from arena.records.events import Json
 from arena.records.seat_files import Record
 from arena.records.usage import Spend
 from arena.services.proxy.pacing import SharedLimits
@@ -18,6 +20,7 @@ from arena.services.proxy.waiting import ProviderWait
 class ProxyActor(Actor):
     def __init__(self, recorder: Recorder, provider_wait: float, call_timeout: float) -> None:
         self._outbox = Outbox[Record](recorder.record, gather=0)  # a call that was paid for must outlive this actor
+        self._recorder = recorder
         self._provider_wait, self._call_timeout = provider_wait, call_timeout
         self._limits = SharedLimits(recorder)
         self._following: asyncio.Task[None] | None = None
@@ -36,6 +39,7 @@ class ProxyActor(Actor):
             spend,
             wait,
             self._call_timeout,
+            lambda row: self._announce(seat, row),
         )
         await proxy.expect(str(plan.api))
         await proxy.open(endpoint)
@@ -63,3 +67,9 @@ class ProxyActor(Actor):
             self._following.cancel()
             self._following = None
         await self._outbox.flush()
+
+    async def _announce(self, seat: str, lost_row: Json) -> None:
+        try:
+            await self._recorder.begin_call(seat, lost_row)
+        except FloorError:  # the floor is failing, and an agent that hears nothing does nothing that counts against it
+            await self.wait_forever()

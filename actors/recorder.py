@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
+from arena.records.events import Json
 from arena.records.seat_files import Record
 from arena.services.proxy.pacing import Pacing
 
@@ -15,6 +16,9 @@ class CallActivity(NamedTuple):
 
 class Recorder(Pacing, Protocol):
     async def record(self, batch: list[Record]) -> None: ...
+
+    async def begin_call(self, seat: str, lost_row: Json) -> None:
+        """Raises `FloorError` if the call cannot be put on record."""
 
     async def call_activity(self, seat: str) -> CallActivity: ...
 

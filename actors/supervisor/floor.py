@@ -64,7 +64,8 @@ class FloorSupervisor:
         self._seats: dict[str, SeatSupervisor] = {}
         self._groups: dict[SeatGroup, list[SeatSupervisor]] = {}
         self._ending: FloorEnding | None = None
-        self._decided = asyncio.Event()
+        self._decided, self._cut_short = asyncio.Event(), asyncio.Event()
+        self._lost_calls: set[str] = set()
         self._pacer = resources.pacer or Pacer()
 
     async def run(self) -> FloorEnding:
@@ -116,7 +117,28 @@ class FloorSupervisor:
     async def slow_down(self, key: str, ticket: int | None, retry_after: float | None) -> None:
         await self._paced(lambda pacer: pacer.slow_down(key, ticket, retry_after))
 
+    async def begin_call(self, seat: str, lost_row: Json) -> None:
+        try:
+            if self._plan.config.usage_tracking != "off":
+                self._files.begin_call(seat, lost_row)
+        except FloorError as error:
+            self._decide("failed", str(error))
+            raise
+
     async def record(self, batch: list[Record]) -> None:
+        self._record([record for record in batch if not self._was_taken_for_lost(record)])
+
+    def _was_taken_for_lost(self, record: Record) -> bool:
+        """A proxy's last batch may arrive after the news of its death."""
+        _, stream, row = record
+        return stream == "llm" and isinstance(row, dict) and row["metadata"]["call_id"] in self._lost_calls
+
+    def _record_lost_calls(self, seat: str) -> None:
+        rows = self._files.unended_calls(seat)
+        self._lost_calls.update(row["metadata"]["call_id"] for row in rows)
+        self._record([Record(seat, "llm", row) for row in rows])
+
+    def _record(self, batch: list[Record]) -> None:
         written = STREAMS.keys() - ({"llm"} if self._plan.config.usage_tracking == "off" else set())
         try:
             for seat in self._files.append(record for record in batch if record.stream in written):
@@ -142,13 +164,14 @@ class FloorSupervisor:
 
     def _charge(self, supervisor: SeatSupervisor, row: Json) -> None:
         tracking, facts = self._plan.config.usage_tracking, row["metadata"]
-        supervisor.spend.add(row)
+        (spend := supervisor.spend).add(row)
         if tracking != "off":
-            self._service.notes.put(Draft("seat_usage", supervisor.plan.id, supervisor.spend.totals()))
+            lost = {"lost_calls": spend.lost_calls, "lost_usd": spend.lost_usd} if spend.lost_calls else {}
+            self._service.notes.put(Draft("seat_usage", supervisor.plan.id, spend.totals() | lost))
         answered = facts["call_type"] == "completion" and not (facts["error"] or facts["aborted"])
         if tracking == "required" and answered and not facts["usage"]:
             supervisor.end("error", "its provider reports no usage, and --usage-tracking is required")
-        if supervisor.plan.budget.exhausted_by(supervisor.spend):
+        if supervisor.plan.budget.exhausted_by(spend):
             supervisor.end("budget")
 
     async def _paced(self, call: Callable[[Pacing], Awaitable[T]]) -> T:
@@ -179,7 +202,15 @@ class FloorSupervisor:
                 past = (resources.carried or {}).get(seat.id) or Carried(plan.deadline.seconds, Spend(), Counter())
                 provider, seed = plan.providers.get(seat.id), chance.sub_seed("seat", slot, seat.id)
                 self._seats[seat.id] = supervisor = SeatSupervisor(
-                    seat, provider, seed, names.alias(seat.id), plan.config, groups[seat.id], self._service, *past
+                    seat,
+                    provider,
+                    seed,
+                    names.alias(seat.id),
+                    plan.config,
+                    groups[seat.id],
+                    self._service,
+                    self._record_lost_calls,
+                    *past,
                 )
                 self._groups.setdefault(supervisor.group, []).append(supervisor)
 

@@ -4,7 +4,7 @@ import asyncio
 import math
 import secrets
 from collections import Counter
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -47,6 +47,7 @@ class SeatSupervisor:
     config: FloorConfig
     group: SeatGroup
     service: ServiceSupervisor
+    record_lost_calls: Callable[[str], None]
     time_left: float | None
     spend: Spend
     counts: Counter[str]
@@ -210,6 +211,7 @@ class SeatSupervisor:
                 await proxy.wait_forever()
             except ActorLost as loss:
                 self.proxies.replace(proxy)
+                self.record_lost_calls(seat)
                 self._stop_waiting()
                 if self.group.moves > moves:
                     continue

@@ -79,6 +79,18 @@ class Journal:
             self._file.close()
 
 
+def append_whole(path: Path, data: bytes) -> None:
+    """Or not at all: a full disk may have room again for the next write, which must not follow half a line."""
+    with path.open("ab", buffering=0) as file:
+        end = file.tell()
+        try:
+            while data:
+                data = data[file.write(data) :]
+        except OSError:
+            file.truncate(end)
+            raise
+
+
 def mend_last_line(path: Path) -> None:
     """Make a file fit to append to. Half a line was never acknowledged, so dropping it loses nothing."""
     with path.open("r+b") as file:

@@ -18,7 +18,7 @@ class _Log:
 
 
 class Spending:
-    """Attempts that were set aside count too, since they were paid for."""
+    """Attempts that were set aside count too, since they were paid for, and so does the estimate for lost calls."""
 
     def __init__(self, job: Path) -> None:
         self._job = job
@@ -45,5 +45,7 @@ class Spending:
                     self._latest[name] = log
                 for event in log.reader.events():
                     log.waits.add(event)
-                    if event.type == "seat_usage" and event.payload.get("cost_usd") is not None:
-                        log.costs[event.actor] = event.payload["cost_usd"]
+                    if event.type == "seat_usage":
+                        cost, lost = event.payload.get("cost_usd"), event.payload.get("lost_usd", 0)
+                        if cost is not None or lost:
+                            log.costs[event.actor] = (cost or 0) + lost

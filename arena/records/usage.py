@@ -20,6 +20,10 @@ class Spend:
     estimated_tokens: int = 0
     estimated_usd: float = 0
     """For calls whose usage is unknown. Only budgets count these two."""
+    lost_calls: int = 0
+    """Calls that were sent, and whose end a crash or a full disk kept from the record."""
+    lost_usd: float = 0
+    """Their part of `estimated_usd`."""
 
     def add(self, row: Json) -> None:
         facts = row["metadata"]
@@ -36,6 +40,9 @@ class Spend:
         if estimate := facts.get("estimate"):
             self.estimated_tokens += estimate["tokens"]
             self.estimated_usd += estimate["cost_usd"] or 0
+            if facts.get("lost"):
+                self.lost_calls += 1
+                self.lost_usd = round(self.lost_usd + (estimate["cost_usd"] or 0), 10)
 
     @property
     def total_tokens(self) -> int | None:

@@ -15,6 +15,7 @@ from arena.clock import now, skip_pauses
 from arena.errors import FloorError, InputError, describe, is_disk_error
 from arena.plan.floor import FloorPlan
 from arena.records.folder import EVENTS
+from arena.records.open_calls import record_lost_calls
 from arena.records.run import Run, load_run
 from arena.runner.base import Runner
 from arena.runner.hard_deadline import HARD_GRACE, STOP_GRACE, hard_deadline
@@ -72,6 +73,7 @@ class FloorRunner(Runner[Run]):
             self._say("Scoring, by a replay of the log")
         # Here and not in the supervisor, since it must be done when the supervisor is lost too.
         try:
+            record_lost_calls(folder)
             write_summaries(folder, self.plan.world, *ending)
         except OSError as error:
             why, fix = ending.error or describe(error), "Make room" if is_disk_error(error) else "Correct that"

@@ -16,6 +16,7 @@ from arena.plan.floor import Deadline, FloorPlan, check_floor, draft_floor
 from arena.records.events import Json
 from arena.records.folder import EVENTS, PRIVATE, events_path, holding, read_private
 from arena.records.journal import is_being_written
+from arena.records.open_calls import record_lost_calls
 from arena.records.tally import Tally
 
 
@@ -40,6 +41,7 @@ def reopened(run: Path) -> Iterator[tuple[Path, Tally]]:
             if time.monotonic() > deadline:
                 raise InputError(f"{folder / EVENTS} is being written by another process")
             time.sleep(0.1)
+        record_lost_calls(folder)
         yield folder, Tally.of(folder)
 
 

@@ -1,8 +1,9 @@
 """One model call, on its way to becoming a row of llm_trajectory.jsonl."""
 
 import json
+import secrets
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from aiohttp import web
@@ -30,6 +31,7 @@ class Call:
     body: Json
     """As the provider gets it, or as it goes into translation."""
     tags: Json
+    request_bytes: int = 0
     started: float = field(default_factory=time.time)
     status: int | None = None
     streamed: bool = False
@@ -45,6 +47,8 @@ class Call:
     """Set where the cause is known, and else by `row`."""
     held_back: bool = False
     """Whether a stream reaches the agent only once it is whole."""
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    unsent: bool = False
 
     @property
     def kind(self) -> str:
@@ -105,6 +109,7 @@ class Call:
             **({"translation": json.loads(self.scrub(_dump(self.translation)))} if self.translation else {}),
             "duration_ms": round((ended - self.started) * 1000, 1),
             "metadata": {
+                "call_id": self.id,
                 "request_model": self.asked_model,
                 "provider_model": f"{self.provider.name}/{self.provider.model}",
                 "call_type": self.kind,
@@ -118,6 +123,13 @@ class Call:
                 **{name: value for name, value in extras.items() if value},
             },
         }
+
+    def lost_row(self, usual_output: int) -> Json:
+        """What is known before it is sent. It lacks the request's body, which would double what a call writes."""
+        row = replace(self, body={"model": self.provider.model}, aborted=True).row()
+        guess = Usage(self.request_bytes // BYTES_A_TOKEN, usual_output)
+        row["metadata"] |= {"lost": True, "estimate": self._priced(guess)}
+        return row
 
     def _trouble(self, response: Json) -> tuple[str | None, Failure | None]:
         if self.error:
@@ -157,10 +169,14 @@ class Call:
         """What a budget is charged beyond `usage`, or hanging up before the last event would make any call free."""
         if self.kind == "count_tokens" or (self.status or 200) >= 300 or (usage and not (self.aborted or self.error)):
             return None
+        if self.unsent:
+            return None
         if self.failure and self.failure.is_providers:  # or a provider's bad hour would end a seat by its budget
             return None
         sent, got = (len(_dump(body)) // BYTES_A_TOKEN for body in (self.body, response))
-        guess = Usage(0, max(0, got - usage.output)) if usage else Usage(sent, got)
+        return self._priced(Usage(0, max(0, got - usage.output)) if usage else Usage(sent, got))
+
+    def _priced(self, guess: Usage) -> Json:
         price = self.provider.price
         return {"tokens": guess.input + guess.output, "cost_usd": price.cost(guess) if price else None}
 

@@ -5,8 +5,9 @@ import copy
 import hmac
 import importlib
 import re
+import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
@@ -59,9 +60,13 @@ class Proxy:
         spend: Spend | None = None,
         wait: ProviderWait | None = None,
         call_timeout: float = 600,
+        announce: Callable[[Json], Awaitable[None]] | None = None,
     ) -> None:
-        """`spend` is what the seat has spent before this proxy. With no `wait`, every error goes to the caller."""
-        self.wait, self._call_timeout = wait, call_timeout
+        """`spend` is what the seat has spent before this proxy. With no `wait`, every error goes to the caller.
+
+        A call that costs money is sent only once `announce` has taken the row that stands for it if it is lost.
+        """
+        self.wait, self._call_timeout, self._announce = wait, call_timeout, announce
         self._refused_in_chat = False
         self._provider, self._effort, self._record = provider, effort, record
         self._budget, self._spend = budget or Budget(), copy.deepcopy(spend) or Spend()
@@ -126,6 +131,7 @@ class Proxy:
                 call.tags = tags_in(request.headers) | call.tags
             except (ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
                 return error_response(400, f"the body is no {api.name} request: {error}")
+            call.request_bytes = len(raw)
             if not objection:
                 return await self._run(request, call, raw if call.body == sent else None)
             response = call.fail(400, objection, failure=Failure.REQUEST)
@@ -152,7 +158,9 @@ class Proxy:
 
         async def send() -> Attempt:
             held_back = bool(wait and wait.streams_break)
-            fresh = replace(call, started=time.time(), received=bytearray(), held_back=held_back)
+            fresh = replace(
+                call, id=secrets.token_hex(8), started=time.time(), received=bytearray(), held_back=held_back
+            )
             return await self._attempt(request, fresh, raw)
 
         self._calls[task] = now()
@@ -164,6 +172,10 @@ class Proxy:
 
     async def _attempt(self, request: web.BaseRequest, call: Call, raw: bytes | None) -> Attempt:
         try:
+            if self._announce and call.kind != "count_tokens":
+                call.unsent = True
+                await self._announce(call.lost_row(self._spend.tokens["output"] // max(1, self._spend.answers)))
+                call.unsent = False
             response = await self._route(request, call, raw)
         except (asyncio.CancelledError, ConnectionError):
             call.aborted = True

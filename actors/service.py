@@ -8,6 +8,7 @@ from pathlib import Path
 
 from arena.actors.base import Actor
 from arena.actors.recorder import Recorder
+from arena.actors.stack_probe import Subject, dump_stacks_to
 from arena.errors import ArenaError, FloorError
 from arena.plan.floor import FloorPlan
 from arena.records.events import Draft, Json
@@ -64,6 +65,9 @@ class ServiceActor(Actor):
         if self._host is None:
             raise FloorError("the service never opened")
         return self._host
+
+    async def dump_stacks_to(self, path: str, prober: int) -> Subject | None:
+        return dump_stacks_to(path, prober, world) if (world := self._plan.world) else None
 
     async def open(self, opening: Opening) -> None:
         """Start the service, or bring it back from its journal."""

@@ -78,7 +78,7 @@ class FloorSupervisor:
         self._placement = Placement(launcher, plan, resources.sandboxes, resources.specs)
         myself, host = launcher.handle(self), self._placement.drivers_address
         self._service = ServiceSupervisor(
-            launcher, plan, resources.folder, resources.service_sandbox, resumed, host, myself
+            launcher, plan, resources.folder, resources.service_sandbox, resumed, host, myself, self._cut_short
         )
         self._make_seats(myself)
         playing, watching = asyncio.create_task(self._play()), asyncio.create_task(self._watch_service())
@@ -87,6 +87,8 @@ class FloorSupervisor:
         try:
             await within(CLOSE_LIMIT, "the floor to close", self._close(playing, self._ending))
         except (FloorError, TimeoutError) as problem:
+            if (stuck := self._service.stuck) and self._ending.error in (None, stuck):
+                return FloorEnding("interrupted" if self._ending.state == "interrupted" else "failed", stuck, "service")
             return FloorEnding("failed", self._ending.error or str(problem), self._ending.category)
         finally:
             watching.cancel()
@@ -185,6 +187,8 @@ class FloorSupervisor:
     def _decide(self, state: State, error: str | None = None, category: ErrorCategory = "infrastructure") -> None:
         self._ending = self._ending or FloorEnding(state, error, category)
         self._decided.set()
+        if state != "finished":
+            self._cut_short.set()
 
     def _make_seats(self, myself: Recorder) -> None:
         plan, resources = self._plan, self._resources

@@ -12,6 +12,8 @@ from arena.actors.launcher import ActorLost, Launcher
 from arena.actors.outbox import Outbox
 from arena.actors.recorder import Recorder
 from arena.actors.service import Opening, ServiceActor, ServiceAddress
+from arena.actors.stack_probe import StackProbe
+from arena.clock import now
 from arena.errors import FloorError
 from arena.plan.floor import FloorPlan
 from arena.records.events import Draft
@@ -25,6 +27,10 @@ T = TypeVar("T")
 MAX_RESTARTS = 10
 SILENCE_LIMIT = 120
 """A service actor that answers no ping for this many seconds is taken for lost."""
+WORLD_LIMIT, WORLD_LIMIT_WHEN_STOPPING = 60, 10
+"""Seconds for which a world's code may keep the service from answering. A restart would only meet the same loop."""
+SAMPLES = 4
+"""Of its stack, a second apart. They must all find it in the world, or it may only be busy."""
 
 
 class ServiceSupervisor:
@@ -39,8 +45,12 @@ class ServiceSupervisor:
         resumed: Draft | None,
         host: str,
         recorder: Recorder,
+        cut_short: asyncio.Event,
     ) -> None:
-        self._plan = plan
+        self._plan, self._launcher = plan, launcher
+        self._probe, self._cut_short = StackProbe(), cut_short
+        self.stuck: str | None = None
+        """Where its world was stuck, if the service was killed for that. Its log then has no last event."""
         self._reservation = reserve_port(host)
         paths = {seat.id: secret_path() for seat in plan.seats}
         self.address = ServiceAddress(host, self._reservation.getsockname()[1], paths, secret_path())
@@ -51,6 +61,7 @@ class ServiceSupervisor:
         self._state = Opening(self.address, [resumed] if resumed else [])
         self._restarts = 0
         self._opening = self._open()
+        self._watching = asyncio.create_task(self._watch_world())
 
     async def opened(self) -> None:
         await self._call(lambda service: service.ping())
@@ -91,14 +102,22 @@ class ServiceSupervisor:
             await self._call(lambda service: service.close(state, error, category), even_unopened=True)
         finally:
             self._reservation.close()
+            self._watching.cancel()
+            self._probe.close()
 
     def _open(self) -> asyncio.Task[None]:
         outside = self._plan.outside
         limit = ACTOR_LIMIT + (outside.ready_timeout * len(outside.services) if outside else 0)
 
+        async def open_watched(service: ServiceActor, state: Opening) -> None:
+            self._probe.close()
+            await service.ping()
+            await self._probe.attach(service.dump_stacks_to)
+            await service.open(state)
+
         async def open_in_time(service: ServiceActor, state: Opening) -> None:
             try:
-                await within(limit, "the service", service.open(state))
+                await within(limit, "the service", open_watched(service, state))
             except TimeoutError as error:
                 raise FloorError(str(error)) from None
             self._state = replace(self._state, notes=[])
@@ -116,6 +135,8 @@ class ServiceSupervisor:
                     opening.result()
                 return await call(service)
             except ActorLost as loss:
+                if self.stuck:
+                    raise FloorError(self.stuck) from None
                 if service is not self._service.actor:
                     continue
                 if self._plan.outside:
@@ -140,3 +161,19 @@ class ServiceSupervisor:
             while True:
                 await self._call(ping)
                 await asyncio.sleep(5)
+
+    async def _watch_world(self) -> None:
+        while self._plan.shared.world:
+            ping, since, found = asyncio.ensure_future(self._service.actor.ping()), now(), 0
+            ping.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+            while not (await asyncio.wait([ping], timeout=1))[0]:
+                limit = WORLD_LIMIT_WHEN_STOPPING if self._cut_short.is_set() else WORLD_LIMIT
+                line = await self._probe.sample() if now() - since >= limit - SAMPLES else None
+                if (found := found + 1 if line else 0) > SAMPLES and not ping.done():
+                    self.stuck = (
+                        f"the world {self._plan.name} is stuck at {line}, and has not answered for "
+                        f"{now() - since:.0f} s; make that method return"
+                    )
+                    return self._launcher.kill(self._service.actor)
+            await asyncio.sleep(5)
+        return None

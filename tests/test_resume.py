@@ -3,28 +3,36 @@
 import asyncio
 import json
 import os
+import shutil
 import signal
 import sys
 import threading
+from pathlib import Path
 
 import psutil
 import pytest
 
 from arena import FloorConfig, Roster, load_run
 from arena.plan.floor import draft_floor
+from arena.records.folder import read_private
+from arena.runner.relocation import relocate
 from arena.scripted.render import TOKENS_IN, TOKENS_OUT
-from arena.scripted.script import follow_script
+from arena.scripted.script import Reply, follow_script
 from arena.scripted.server import ScriptedModel
 from arena.world.verify import verify
+from tests.provider_faults import outage
 from tests.support import (
     ARENA,
+    FIXTURES,
     PLAY,
+    ROOT,
     arena,
     bot,
     counter_service,
     events,
     family,
     living,
+    llm,
     need,
     outputs,
     play,
@@ -101,12 +109,12 @@ def test_a_budget_holds_through_a_killed_proxy_and_a_resume(tmp_path):
 
     with ScriptedModel(rationed) as model:
         write_roster(tmp_path, {"agent": "llm", "model": "gpt-5.5", "name": "llm"})
-        flags = ("--agents", "roster.yaml", "--game", "craps", "--budget-tokens", 4000)
+        flags = ("--agents", "roster.yaml", "--game", "craps", "--budget-tokens", 6000)
         driver = start("run", *flags, "--out", "run", cwd=tmp_path, env=model.environment())
         pause_after(answers=2, requests=3)
         next(p for p in family(driver) if p.cmdline()[0].startswith("ray::ProxyActor")).kill()
         permits.release(3)  # one is for the call that was lost with the proxy
-        pause_after(answers=4, requests=6)
+        pause_after(answers=5, requests=6)
         driver.send_signal(signal.SIGINT)
         assert driver.wait() == 128 + signal.SIGINT
         assert "arena resume run" in driver.stdout.read()
@@ -114,9 +122,119 @@ def test_a_budget_holds_through_a_killed_proxy_and_a_resume(tmp_path):
         assert arena("resume", "run", cwd=tmp_path, env=model.environment()).returncode == 0
     run, call = load_run(tmp_path / "run"), TOKENS_IN + TOKENS_OUT
     (result,), facts = run.floor.results, [row["metadata"] for row in run.trajectory("llm", "llm")]
-    cut_off = sum(fact["estimate"]["tokens"] for fact in facts if "estimate" in fact)  # the call that the signal ended
+    cut_off = sum(fact["estimate"]["tokens"] for fact in facts if "estimate" in fact)  # by the kill and the signal
+    assert [fact.get("lost", False) for fact in facts if fact["aborted"]] == [True, False]
     assert (result.outcome, result.total_tokens > 4 * call) == ("budget", True)
-    assert 4000 <= result.total_tokens + cut_off < 4000 + call
+    assert 6000 <= result.total_tokens + cut_off < 6000 + call
+
+
+def start_until_it_pauses(project):
+    """Its agent plays one move and waits for the file `go`. The project has all kinds of files that a run names."""
+    shutil.copytree(FIXTURES / "shell_agent", project / "agent")
+    shutil.copy(ROOT / "services/worlds/rock_paper_scissors.py", project / "world.py")
+    (project / "rules.md").write_text("Win.")
+    go = project.parent / "go"
+    waits = f"[ -e {go} ] || {PLAY} 1; touch {go}.wanted; until [ -e {go} ]; do sleep 0.1; done; cat rules.md; {PLAY}"
+    agent = shell_agent("a", waits, instructions="rules.md", files=["rules.md"]) | {"manifest": "agent/manifest.toml"}
+    write_roster(project, agent, bot())
+    flags = ("--agents", "roster.yaml", "--hands", 3, "--sandbox", "none", "--out", "out/run")
+    driver = start("run", "world.py", *flags, cwd=project)
+    until(go.with_suffix(".wanted").exists, "the agent to pause")
+    return driver, go
+
+
+def test_resuming_a_copy_of_a_live_run_leaves_that_run_its_sandboxes(tmp_path):
+    live, go = start_until_it_pauses(tmp_path / "project")
+    copy = shutil.copytree(tmp_path / "project/out/run", tmp_path / "copy")
+    scratch = Path(read_private(copy)["scratch"])
+    resumed = start("resume", copy, cwd=tmp_path)
+    try:
+        until(lambda: '"floor_resumed"' in (copy / "events.jsonl").read_text(), "the copy to play")
+        assert list(scratch.rglob("rules.md"))
+    finally:
+        go.touch()
+    assert (live.wait(), resumed.wait()) == (0, 0)
+    assert outputs(load_run(tmp_path / "project/out/run"), "a") == ["Win."]
+
+
+def kill_and_rename(driver, project):
+    started = family(driver)
+    driver.kill()
+    until(lambda: not living(started), "the run's processes to end", timeout=90)
+    return project.rename(project.with_name("renamed"))
+
+
+def test_a_run_resumes_after_its_project_was_renamed_and_removes_its_old_sandboxes(tmp_path):
+    driver, go = start_until_it_pauses(tmp_path / "project")
+    folder = kill_and_rename(driver, tmp_path / "project") / "out/run"
+    scratch = Path(read_private(folder)["scratch"])
+    go.touch()
+    done = arena("resume", folder, cwd="/")
+    assert done.returncode == 0, done.stderr
+    assert outputs(load_run(folder), "a")[-1] == "Win." and not scratch.exists()
+
+
+@pytest.mark.slow
+def test_a_copy_of_a_live_job_resumes_beside_it_and_the_job_itself_after_its_project_was_renamed(tmp_path, model):
+    shutil.copytree(FIXTURES / "shell_agent", (project := tmp_path / "project") / "agent")
+    shutil.copy(ROOT / "services/worlds/rock_paper_scissors.py", project / "world.py")
+    (project / "rules.md").write_text("Win.")
+    agent = shell_agent("a", f"cat rules.md; {PLAY}", files=["rules.md"]) | {"manifest": "agent/manifest.toml"}
+    write_roster(project, agent, llm(system="rules.md"))
+    model.faults.append(outage(Reply(delay=600), calls=1, after=1))
+    flags = ("--agents", "roster.yaml", "--hands", 3, "--floors", 2, "--concurrency", 1, "--out", "job")
+    live = start("tournament", "world.py", *flags, cwd=project)
+    until(lambda: len(model.requests) == 2, "the call that hangs")
+    (private,) = project.glob("job/*/**/.private.json")
+    scratch = Path(read_private(private.parent)["scratch"])
+
+    done = arena("resume", shutil.copytree(project / "job", tmp_path / "copy"), cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert live.poll() is None and list(scratch.rglob("rules.md")) and not list(project.rglob("floor.json"))
+
+    job = kill_and_rename(live, project) / "job"
+    done = arena("resume", job, cwd="/")
+    assert done.returncode == 0, done.stderr
+    runs = [load_run(file.parent) for file in job.rglob("floor.json")]
+    assert [(run.floor.state, outputs(run, "a")[-1][:4]) for run in runs] == [("finished", "Win.")] * 2
+    assert sum(row["metadata"]["aborted"] for run in runs for row in run.trajectory("llm", "llm")) == 1
+    assert not scratch.exists()
+
+
+@pytest.mark.parametrize(
+    ("cwd", "run", "here", "there", "expected"),
+    [
+        ("old", "new/out/run", ".", "new", "new"),
+        ("old", "deep/er/new/run", ".", "deep/er/new", "deep/er/new"),
+        ("old", "data/run", "new", "new", "new"),  # the run lies elsewhere, and is resumed from the project
+        (".", "new/run", ".", "new", "new"),  # it was started from outside the project
+        ("old", "public/run", ".", "public", "old"),
+        ("old", "run", ".", ".", "old"),  # a folder that was deleted is not its parent
+    ],
+)
+def test_saved_paths_follow_a_project_that_has_moved(tmp_path, monkeypatch, cwd, run, here, there, expected):
+    def settings(project):
+        entry = {"files": [f"{tmp_path}/{project}/a.md"], "env": {"system": f"{tmp_path}/old/a.md"}}
+        return {"private_files": [f"{tmp_path}/{project}/roster.yaml"], "config": {"roster": {"agents": [entry]}}}
+
+    for folder in (run, there, "public"):
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+    (tmp_path / "public").chmod(0o1777)
+    for name in ("a.md", "world.py"):
+        (tmp_path / there / name).touch()
+    monkeypatch.chdir(tmp_path / here)
+    saved = settings("old") | {"cwd": str(tmp_path / cwd)}
+    saved["config"]["benchmark"] = os.path.relpath("old/world.py", cwd)
+    relocate(saved, tmp_path / run)
+    assert Path(saved.pop("cwd"), saved["config"].pop("benchmark")) == tmp_path / expected / "world.py"
+    assert saved == settings(expected)
+
+
+def test_an_images_name_is_not_taken_for_a_path_that_has_moved(tmp_path):
+    (tmp_path / "out/run").mkdir(parents=True)
+    saved = {"cwd": str(tmp_path), "config": {"image": "company/run"}}
+    relocate(saved, tmp_path / "out/run")
+    assert saved["config"] == {"image": "company/run"}
 
 
 def test_a_second_signal_stops_at_once(tmp_path):

@@ -16,7 +16,7 @@ from arena.runner.resume import saved_settings
 from arena.sandbox.backends import BACKENDS
 from arena.sandbox.cache import Say
 from arena.sandbox.opening import open_all
-from arena.sandbox.owner import FOLDER_PREFIX, remove_folder
+from arena.sandbox.owner import dead_folders, remove_folder
 from arena.sandbox.spec import IMAGE_WORKDIR, SandboxSpec
 from arena.world.chance import new_seed
 
@@ -36,7 +36,7 @@ async def prepare_floor(plan: FloorPlan, held: ExitStack, say: Say, resume: Path
     scorer = await plan.task.set_up(plan, sandboxes) if plan.task else None
     if resume:
         folder, private = resume.absolute(), read_private(resume)
-        if (stale := Path(private["scratch"])).name.startswith(FOLDER_PREFIX) and stale.parent == scratch.parent:
+        if (stale := Path(private["scratch"])) in dead_folders():  # a copy of a live run names that run's
             remove_folder(stale)
         write_private(folder, private | {"scratch": str(scratch)})
         carried = carry_over(folder, Tally.of(folder), list(plan.setup.seats), plan.deadline.seconds)

@@ -18,6 +18,7 @@ from arena.records.folder import EVENTS, PRIVATE, events_path, holding, read_pri
 from arena.records.journal import is_being_written
 from arena.records.open_calls import record_lost_calls
 from arena.records.tally import Tally
+from arena.runner.relocation import relocate
 
 
 def saved_settings(plan: FloorPlan) -> Json:
@@ -92,8 +93,10 @@ def moved(address: str | None) -> Json:
 
 @contextmanager
 def saved_in(folder: Path, saved: Json | None = None, file: str = PRIVATE) -> Iterator[Json]:
+    """Its paths follow a project that has moved."""
     saved = saved or read_private(folder)
     try:
+        relocate(saved, folder)
         yield saved
     except (KeyError, TypeError, ValidationError):
         raise InputError(f"{folder / file}: the run's settings cannot be read from it") from None

@@ -41,6 +41,8 @@ class ScriptedModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.apis = script, apis
         self.requests: list[Received] = []
+        self.answers: list[Json] = []
+        """Those that a provider would bill, whether or not the caller stayed to hear them."""
         self.refusals: list[str] = []
         self.faults: list[Fault] = []
         self.closing = threading.Event()
@@ -102,6 +104,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self, api: Api, reply: Reply, model: str, streams: bool) -> None:
         whole = RENDERERS[api.name](reply, model) if reply.status == 200 else render_error(reply, api.name)
+        if reply.status == 200:
+            self.server.answers.append(whole)
         if reply.status != 200 and not reply.under_200:
             wait = 1 if reply.retry_after is None and reply.status == 429 else reply.retry_after
             self._send(reply.status, json.dumps(whole).encode(), {"retry-after": f"{wait:g}"} if wait else {})

@@ -24,6 +24,7 @@ from arena.sandbox.cache import Say
 from arena.sandbox.inside.file_ops import MISSING
 from arena.sandbox.inside.relay import CHUNK
 from arena.sandbox.owner import Leftover, make_folder, remove_folder
+from arena.sandbox.places import Places, lower_case_first
 from arena.sandbox.process import Finished, Process, read_end
 from arena.sandbox.spec import Recipe, SandboxSpec
 
@@ -207,18 +208,19 @@ def _pack(source: Path, name: str, file: IO[bytes]) -> None:
 def _unpack(file: IO[bytes], target: Path) -> bool:
     """The archive is the sandbox's word, so nothing is taken from it but names beneath `target`, and bytes."""
     file.seek(0)
-    found = False
     with tarfile.open(fileobj=file, mode="r:") as archive:
         for member in archive:
             parts = PurePosixPath(member.name).parts
             if parts[:1] != ("packed",) or ".." in parts or member.issparse():
                 raise tarfile.TarError(f"the sandbox sent {member.name!r:.100}")
-            path = target.joinpath(*parts[1:])
+        places = Places(target)
+        members = [member for member in archive.getmembers() if member.isdir() or member.isreg()]
+        for member in sorted(members, key=lambda member: lower_case_first(member.name)):
+            path = places.of(PurePosixPath(member.name).parts[1:])
             if member.isdir():
                 path.mkdir(parents=True, exist_ok=True)
-            elif member.isreg() and (content := archive.extractfile(member)):
+            elif content := archive.extractfile(member):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content.read())
                 path.chmod(0o755 if member.mode & 0o100 else 0o644)
-            found = found or member.isdir() or member.isreg()
-    return found
+    return bool(members)

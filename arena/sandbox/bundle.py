@@ -2,12 +2,13 @@
 
 import io
 import tarfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Self
 
 from arena.errors import FloorError
+from arena.sandbox.places import Places
 from arena.sandbox.spec import SandboxSpec
 
 
@@ -35,7 +36,7 @@ class Bundle:
         """The specs as they are on this node."""
         with tarfile.open(fileobj=io.BytesIO(self.archive)) as archive:
             archive.extraction_filter = lambda member, _: member  # it is our own, and its links must stay as they are
-            archive.extractall(folder)
+            archive.extractall(folder, _kept_apart(archive, folder))
         moved = {path: folder / str(number) / path.name for number, path in enumerate(self.paths)}
         return [
             replace(
@@ -47,3 +48,14 @@ class Bundle:
             )
             for spec in self.specs
         ]
+
+
+def _kept_apart(archive: tarfile.TarFile, folder: Path) -> Iterator[tarfile.TarInfo]:
+    """An agent needs its files under their own names, so none may be renamed."""
+    places = Places(folder)
+    for member in archive:
+        parts = PurePosixPath(member.name).parts
+        if places.of(parts) != folder.joinpath(*parts):
+            name = "/".join(parts[1:])
+            raise FloorError(f"a node's file system cannot tell {name} from another name in its folder; rename one")
+        yield member

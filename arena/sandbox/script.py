@@ -2,7 +2,7 @@
 
 _CLEAN = r"""sed -e '1s/^\xef\xbb\xbf//' -e 's/\r$//' "$script" """
 _RUN = f"""exec 2>&1 </dev/null
-{_CLEAN} | cmp -s - "$script" || exec bash -c "$({_CLEAN})" "$script"
+{_CLEAN} | cmp -s - "$script" 2>/dev/null || exec bash -c "$({_CLEAN})" "$script"
 exec bash "$script"
 """
 

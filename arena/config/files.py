@@ -66,6 +66,8 @@ def read_document(path: Path) -> Document:
 
 def parse_document(path: Path, text: str) -> Document:
     document = Document(path)
+    if path.suffix.lower() == ".json":  # it may be indented with tabs, and YAML may not
+        text = text.replace("\t", " ")
     try:
         (_read_toml if path.suffix.lower() == ".toml" else _read_yaml)(document, text)
         _check_values(document, document.data, ())
@@ -138,7 +140,9 @@ class _YamlWalk:
             return self._mapping(node, place)
         if isinstance(node, yaml.SequenceNode):
             return [self.value(item, (*place, index)) for index, item in enumerate(node.value)]
-        return None if node.tag.endswith(":null") else node.value
+        if node.tag.endswith(":null"):
+            return None
+        return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # JSON escapes an emoji as two
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
         own: dict[str, Any] = {}

@@ -3,6 +3,7 @@
 ArenaError
 ├── InputError     bad input, found before anything starts (exit status 2)
 ├── FloorError     a floor could not be run or scored (exit status 1)
+│   └── ProviderError  the provider of a task's judge refused it, or stayed in trouble
 ├── WorldError     a world broke a rule that its author must keep, so its floor fails
 ├── SeatError      one seat cannot go on; the others play on
 │   ├── AgentGone      its agent's process has ended, and may be started again
@@ -25,6 +26,10 @@ class InputError(ArenaError):
 
 
 class FloorError(ArenaError):
+    pass
+
+
+class ProviderError(FloorError):
     pass
 
 

@@ -171,7 +171,7 @@ def test_the_command_makes_a_floor_of_each_task_and_repeat(tmp_path):
     [
         ("sandbox:\n  gpus: 1", "x", [], "task.md:3: arena does not honour 'gpus'"),
         ("environment:\n  network_mode: allowlist", "x", [], "task.md:3: network_mode: no sandbox"),
-        ("verifier: {type: llm-judge}", "x", [], "llm-judge"),
+        ("verifier: {type: llm-judge}", "x", [], "an llm-judge needs this rubric"),
         ("verifier: {network_mode: no-network}", "x", [], "share a sandbox"),
         ("verifier: {env: {KEY: '${OPENAI_API_KEY}'}}", "x", [], "variable of the host"),
         ("verifier: {reward_range: [0, 0.5]}", "x", [], "only widen"),

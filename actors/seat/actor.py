@@ -41,6 +41,8 @@ class SeatAssignment:
     wiring: Wiring
     session: str | None
     """The ACP session of the agent that this one replaces."""
+    prompt: str | None = None
+    """That of a task's step, in place of the floor's."""
 
 
 class SeatActor(Actor):
@@ -57,7 +59,7 @@ class SeatActor(Actor):
 
     async def start(self, order: SeatAssignment) -> str | None:
         """Bring the agent to the point where it can be prompted. Returns its session's id, if that can be loaded."""
-        seat = order.plan.id
+        seat, shared = order.plan.id, self._shared_with(order)
         self.reusable &= self._leaves_nothing(order)
         with self._as(seat):
             self._http = self._http or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
@@ -78,7 +80,7 @@ class SeatActor(Actor):
                 self._sessions[seat] = await FactorySession.connect(context)
             briefed = session_id is not None and session_id == order.session and acp.loaded
             pace = max(WATCH_EVERY, self._shared.seats / WATCHES_A_SECOND)
-            self._drives[seat] = Drive(self._shared, context, self._sessions[seat], self._recorder, briefed, pace)
+            self._drives[seat] = Drive(shared, context, self._sessions[seat], self._recorder, briefed, pace)
             return session_id
 
     async def play(self, seat: str) -> Outcome:
@@ -107,6 +109,11 @@ class SeatActor(Actor):
             http, self._http = self._http, None
             await http.close()
         await self._outbox.flush()
+
+    def _shared_with(self, order: SeatAssignment) -> SharedPlan:
+        if order.prompt is None:
+            return self._shared
+        return replace(self._shared, settings=self._shared.settings.model_copy(update={"prompt": order.prompt}))
 
     def _leaves_nothing(self, order: SeatAssignment) -> bool:
         """Whether only our own code runs here. An ACP agent is a process, and a bot runs its world's code."""
@@ -137,7 +144,7 @@ class SeatActor(Actor):
             del self._tasks[seat]
 
     def _context(self, order: SeatAssignment, wiring: Wiring, client: TurnClient) -> SeatContext:
-        plan, shared, settings = order.plan, self._shared, self._shared.settings
+        plan, settings = order.plan, (shared := self._shared_with(order)).settings
         system = plan.llm.system if plan.llm and plan.llm.system is not None else shared.prompts.model
         briefing = (shared.words(system, order.alias), settings.prompt, plan.instructions)
         aliases = {"ARENA_SERVICE_URL": settings.url_env, "ARENA_SEAT_ID": settings.seat_env}

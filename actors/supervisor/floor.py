@@ -14,8 +14,9 @@ from arena.actors.supervisor.group import SeatGroup, group_size, node_setup_limi
 from arena.actors.supervisor.placement import Placement
 from arena.actors.supervisor.seat import STOP_LIMIT, SeatSupervisor
 from arena.actors.supervisor.service import ServiceSupervisor
-from arena.errors import FloorError, describe
-from arena.plan.floor import FloorPlan, Scorer
+from arena.actors.supervisor.steps import SeatSteps
+from arena.errors import FloorError, ProviderError, describe
+from arena.plan.floor import FloorPlan, Scorer, Scoring
 from arena.records.carry_over import Carried
 from arena.records.events import Draft, Json
 from arena.records.folder import STREAMS, read_private
@@ -216,6 +217,8 @@ class FloorSupervisor:
                     self._record_lost_calls,
                     *past,
                 )
+                if resources.scorer and resources.scorer.open_step(seat.id):
+                    supervisor.steps = SeatSteps(seat.id, resources.scorer, self._scoring)
                 self._groups.setdefault(supervisor.group, []).append(supervisor)
 
     async def _play(self) -> None:
@@ -228,6 +231,8 @@ class FloorSupervisor:
             if self._resources.scorer and not self._ending:
                 await self._score(self._resources.scorer)
             self._decide("finished")
+        except ProviderError as error:
+            self._decide("failed", str(error), "provider")
         except Exception as error:
             self._decide("failed", describe(error))
         finally:
@@ -246,11 +251,15 @@ class FloorSupervisor:
         finally:
             keeping.cancel()
 
+    @property
+    def _scoring(self) -> Scoring:
+        address = self._service.address
+        return Scoring(self._resources.folder, address.port, address.admin_path, self._service.notes.put)
+
     async def _score(self, scorer: Scorer) -> None:
         for group in self._groups:
             self._launcher.kill(group.seats.actor)  # an agent whose teardown is stuck dies with it
-        address = self._service.address
-        work = scorer(self._resources.folder, address.port, address.admin_path, self._service.notes.put)
+        work = scorer.score(self._scoring)
         scoring, stopped = asyncio.ensure_future(work), asyncio.create_task(self._decided.wait())
         done, pending = await asyncio.wait([scoring, stopped], return_when=asyncio.FIRST_COMPLETED)
         for task in pending:

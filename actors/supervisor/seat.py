@@ -6,7 +6,7 @@ import secrets
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from arena.actors.base import ACTOR_LIMIT, Restartable, restarted, within
@@ -17,6 +17,7 @@ from arena.actors.recorder import CallActivity
 from arena.actors.seat.actor import SeatActor, SeatAssignment
 from arena.actors.supervisor.group import SeatGroup
 from arena.actors.supervisor.service import ServiceSupervisor
+from arena.actors.supervisor.steps import SeatSteps
 from arena.agents.context import Wiring
 from arena.clock import now
 from arena.config.floor import FloorConfig
@@ -54,6 +55,7 @@ class SeatSupervisor:
     """Its prompts and nudges, the `COUNTS`, and its commands that had a route out of their sandbox or had none."""
     settled: asyncio.Event = field(default_factory=asyncio.Event)
     """Set once the seat is ready or has failed."""
+    steps: SeatSteps | None = None
     _ending: tuple[Outcome, str | None] | None = None
     _ended: asyncio.Event = field(default_factory=asyncio.Event)
     _token: str = field(default_factory=lambda: f"arena-{secrets.token_hex(20)}", repr=False)
@@ -153,7 +155,11 @@ class SeatSupervisor:
                 self.settled.set()
                 await opened.wait()
                 await self._begin()
-                return self.end(await actor.play(seat))
+                if not self.steps:
+                    return self.end(await actor.play(seat))
+                if outcome := await self.steps.play(actor, lambda: self._waiting_since is not None):
+                    return self.end(outcome)
+                self._session = None
             except (ActorLost, AgentGone) as loss:
                 if isinstance(loss, ActorLost):
                     self.seats.replace(actor)
@@ -178,6 +184,8 @@ class SeatSupervisor:
         model = self.provider.model if self.provider else self.plan.model
         sandbox = resources.sandboxes.get(seat)
         order = SeatAssignment(self.plan, model, sandbox, self.seed, self.alias, address.url, wiring, self._session)
+        if self.steps and (step := self.steps.step):
+            order = replace(order, sandbox=step.sandbox, prompt=step.prompt)
         patience = min(START_LIMIT[1], self.config.deadline, self.config.agent_idle_timeout or math.inf)
         limit = max(START_LIMIT[0], patience)
         async with self.group.starting if sandbox else nullcontext():

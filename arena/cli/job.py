@@ -20,6 +20,8 @@ def start_job(plan: JobPlan, flags: Mapping[str, Any], resume: Path | None = Non
     cautions = dict.fromkeys(caution for _, floor in plan.floors for caution in floor.cautions)
     for warning in (*plan.notices, *cautions):
         note(f"warning: {warning}")
+    for skipped in plan.skipped:
+        note(f"warning: the task {skipped.task} is skipped: {skipped.reason}")
     if not flags["dry_run"]:
         from arena.cli.play_job import play_job
 
@@ -42,6 +44,7 @@ def _summary(plan: JobPlan) -> str:
     facts = {
         "Agents": [name if n == 1 else f"{name} ({n:,} seats)" for name, n in sorted(seats.items())],
         "Games" if is_tournament else "Tasks": [f"{name} ({n:,} floor{'s' * (n > 1)})" for name, n in played.items()],
+        "Skipped": [skipped.task for skipped in plan.skipped],
         "Floors": [
             f"{at_most}{len(plan.floors):,}{' more' * bool(plan.extends)}",
             *[f"in {sets:,} duplicate set{'s' * (sets > 1)}"] * is_tournament,

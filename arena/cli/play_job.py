@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from arena.cli.leaderboard import print_leaderboard
-from arena.cli.output import print_json
+from arena.cli.output import print_json, say, wrapped
 from arena.cli.progress import say_after
 from arena.cli.signals import Signals
 from arena.errors import FloorError
@@ -47,5 +47,9 @@ def _has_a_result(floor: FloorResult) -> bool:
 def report_job(job: Job, as_json: bool) -> None:
     if as_json:
         print_json(job.leaderboard)
-    else:
-        print_leaderboard(job)
+        return
+    if skipped := job.record.skipped:
+        say(f"Skipped, and so not in the ranking: {len(skipped)} task{'s' * (len(skipped) > 1)}")
+        for task in skipped:
+            say(wrapped(f"  {task.task}: {task.reason}", 4))
+    print_leaderboard(job)

@@ -13,6 +13,7 @@ _GROUPS = {
     "Who plays": "agents agent model reasoning_effort",
     "What is played": "game suite against hands options names bankroll seed reward prompt drive",
     "Many floors": "floors until tasks_dir repeat concurrency",
+    "Verifiers of tasks": "verifier_env judge_model trust_agent_code",
     "Time limits": "deadline turn_timeout agent_idle_timeout provider_wait call_timeout",
     "Spending": "budget_usd budget_tokens total_budget_usd usage_tracking",
     "Where seats run": "sandbox isolation image cpus memory_mb address seats_per_actor",
@@ -37,8 +38,9 @@ class RunCommand(TyperCommand):
         """Typer groups flags only in its Rich help, which is slow to start and cuts them off at 80 columns."""
         records = {param.name: param.get_help_record(ctx) for param in self.get_params(ctx)}
         for title, names in _GROUPS.items():
-            with formatter.section(title):
-                formatter.write_dl([records[name] for name in names.split() if name in records])
+            if rows := [records[name] for name in names.split() if name in records]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
 
 
 # Values stay text here: FloorConfig checks them, so that the command line and the Python API refuse the same things.
@@ -88,6 +90,11 @@ def run(
     events_path: Annotated[Text, flag("--events-path", "ROUTE", "An outside service's own log.")] = None,
     tasks_dir: Annotated[Text, flag("--tasks-dir", "DIR", "Try a task, or a folder of tasks, as a job.")] = None,
     repeat: Annotated[Text, flag("--repeat", "K", "Floors for each task. Default: 1.")] = None,
+    verifier_env: Annotated[Texts, flag("--verifier-env", "NAME", "Give verifiers ${NAME}. Repeatable.")] = None,
+    judge_model: Annotated[Text, flag("--judge-model", "MODEL", "In place of the model that a task names.")] = None,
+    trust_agent_code: Annotated[
+        bool | None, flag("--trust-agent-code", "", "Count a reward that an agent's code could write.")
+    ] = None,
     concurrency: Annotated[Text, flag("--concurrency", "N", "A job's floors at a time. Default: 4.")] = None,
     total_budget_usd: Annotated[Text, flag("--total-budget-usd", "X", "What all a job's floors may spend.")] = None,
     config: Annotated[Path | None, flag("--config", "FILE", "Any of these settings, as YAML. Flags win.")] = None,
@@ -98,7 +105,7 @@ def run(
 ) -> None:
     """Seat agents in one world, play, and print the standings."""
     from arena.cli.settings import config_from_flags
-    from arena.config.job import FOR_TOURNAMENTS
+    from arena.config.job import FOR_TASKS, FOR_TOURNAMENTS
     from arena.plan.floor import plan_floor
     from arena.tasks.plan import has_tasks, plan_tasks
 
@@ -107,7 +114,7 @@ def run(
         from arena.cli.job import start_job
 
         return start_job(plan_tasks(settings), ctx.params)
-    settings.refuse("is for a job of tasks (--tasks-dir)", "repeat", "concurrency", "total_budget_usd")
+    settings.refuse("is for a job of tasks (--tasks-dir)", "repeat", "concurrency", "total_budget_usd", *FOR_TASKS)
     settings.refuse("is for `arena tournament`", *FOR_TOURNAMENTS)
     plan = plan_floor(settings.for_floor(out=settings.out), [config.absolute()] if config else [])
     for warning in (*plan.cautions, *(plan.missing_keys if dry_run else ())):

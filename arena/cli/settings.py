@@ -22,6 +22,7 @@ def config_from_flags(flags: Mapping[str, Any], order: Sequence[str]) -> JobConf
     given |= {
         "prompt": _prompt(flags["prompt"] or ()),
         "service_env": pairs("--service-env", flags["service_env"]) or None,
+        "verifier_env": flags.get("verifier_env") or None,
     }
     options = [*filed.get("options", {}).items(), *pairs("--option", flags["options"]).items()]  # the last wins
     given["options"] = {plain_key(key): value for key, value in options} or None

@@ -19,7 +19,7 @@ _OWN = {
     "as_json": Annotated[bool, typer.Option("--json", help="Print leaderboard.json and nothing else.")],
     "dry_run": Annotated[bool, typer.Option("--dry-run", help="Check all input and sum up the job.")],
 }
-_NOT_FOR_TOURNAMENTS = ("tasks_dir", "repeat")
+_NOT_FOR_TOURNAMENTS = ("tasks_dir", "repeat", "verifier_env", "judge_model", "trust_agent_code")
 
 
 def tournament(ctx: typer.Context, **flags: Any) -> None:

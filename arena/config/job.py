@@ -6,12 +6,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationInfo, field_validator
 
 from arena.config.floor import FloorConfig
-from arena.config.model import AnyCase, Dollars, PossiblePath, possible_path
+from arena.config.model import AnyCase, Dollars, PossiblePath, Variable, possible_path
 from arena.config.suite import Against, Suite
 from arena.errors import InputError
 
 MAX_FLOORS = 10_000
 FOR_TOURNAMENTS = ("floors", "games", "suite", "against", "until")
+FOR_TASKS = ("verifier_env", "judge_model", "trust_agent_code")
 _FLAGS = {"games": "game", "options": "option"}
 
 
@@ -24,6 +25,10 @@ class JobConfig(FloorConfig):
     until: Annotated[Literal["settled"], AnyCase] | None = None
     tasks_dir: PossiblePath | None = None
     repeat: int = Field(1, ge=1, le=MAX_FLOORS)
+    verifier_env: list[Variable] = []
+    """The names of the host's variables that verifiers may be given."""
+    judge_model: str | None = None
+    trust_agent_code: bool = False
     concurrency: int = Field(4, ge=1, le=256)
     total_budget_usd: Dollars | None = None
 

@@ -1,6 +1,6 @@
 """The plan of one floor."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from string import Template
@@ -19,6 +19,7 @@ from arena.records.events import FORMAT, Draft, Json
 from arena.records.folder import check_unused
 from arena.sandbox.backends import BACKENDS
 from arena.sandbox.base import Sandbox
+from arena.sandbox.cache import Say
 from arena.world.base import Setup, World
 from arena.world.chance import commitment
 from arena.world.names import Names, draw_aliases
@@ -59,8 +60,32 @@ class SharedPlan:
         return Template(template).safe_substitute(seat=seat, rules=self.rules, limit=limit, turn=turn).strip()
 
 
-Scorer = Callable[[Path, int, str, Callable[[Draft], None]], Awaitable[None]]
-"""Scores the seats once their agents are gone. It gets the run folder, the service's port and admin path, and a log."""
+class Scoring(NamedTuple):
+    """What a verifier needs of its floor: the run folder, the service's port and admin path, and a log."""
+
+    folder: Path
+    port: int
+    admin_path: str
+    note: Callable[[Draft], None]
+
+
+class OpenStep(NamedTuple):
+    name: str
+    prompt: str
+    seconds: float
+    sandbox: Sandbox
+    is_last: bool
+
+
+class Scorer(Protocol):
+    def open_step(self, seat: str) -> OpenStep | None:
+        """None if its task lists no steps, or none is left to play."""
+
+    async def advance(self, seat: str, scoring: Scoring) -> None:
+        """Score that step and open the next, while the seat has no agent."""
+
+    async def score(self, scoring: Scoring) -> None:
+        """Give the seats their rewards, once their agents are gone."""
 
 
 class FloorTask(Protocol):
@@ -74,7 +99,7 @@ class FloorTask(Protocol):
 
     def scoring_limit(self, seats: int) -> float: ...
 
-    async def set_up(self, plan: "FloorPlan", sandboxes: dict[str, Sandbox]) -> Scorer:
+    async def set_up(self, plan: "FloorPlan", sandboxes: dict[str, Sandbox], say: Say) -> Scorer:
         """It may replace a seat's entry in `sandboxes`."""
 
 

@@ -9,7 +9,7 @@ from arena.errors import InputError
 from arena.plan.floor import FloorPlan
 from arena.plan.identity import Entrant
 from arena.records.folder import check_unused
-from arena.records.job import Cell, GameRecord
+from arena.records.job import Cell, GameRecord, Skipped
 from arena.scoring.metrics import check_agent_name
 
 if TYPE_CHECKING:  # it loads NumPy, which one floor has no use for
@@ -29,6 +29,7 @@ class JobPlan:
     agents: dict[str, Entrant] = field(default_factory=dict, repr=False)
     extends: "League | None" = field(default=None, repr=False)
     """The finished job to which its floors are added."""
+    skipped: list[Skipped] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.config.out:

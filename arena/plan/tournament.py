@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 
-from arena.config.job import MAX_FLOORS, JobConfig
+from arena.config.job import FOR_TASKS, MAX_FLOORS, JobConfig
 from arena.errors import InputError
 from arena.plan.duplicates import Deal, Seating, one_set, schedule
 from arena.plan.floor import check_floor
@@ -22,7 +22,7 @@ _DROWNS = 4
 
 
 def plan_tournament(config: JobConfig) -> JobPlan:
-    config.refuse("is for `arena run`", "tasks_dir", "repeat")
+    config.refuse("is for `arena run`", "tasks_dir", "repeat", *FOR_TASKS)
     if "names" not in config.model_fields_set and not config.environment_manifest:
         config = config.model_copy(update={"names": "hidden"})
     games, seed = plan_games(config), new_seed(config.seed)

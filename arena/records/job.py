@@ -61,6 +61,13 @@ class GameRecord(BaseModel):
     spread: float | None = None
 
 
+class Skipped(BaseModel):
+    """A task that the job does not play."""
+
+    task: str
+    reason: str
+
+
 class JobRecord(BaseModel):
     format: int
     kind: Literal["tournament", "tasks"]
@@ -75,6 +82,7 @@ class JobRecord(BaseModel):
     agents: dict[str, dict[str, Any]] = {}
     """By name, the settings that make each agent the one that it is. A job from the first release lacks these two."""
     floors: list[Cell]
+    skipped: list[Skipped] = []
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from arena.records.waits import Waits
 @dataclass
 class _Log:
     reader: EventReader
-    costs: dict[str, float] = field(default_factory=dict)
+    costs: dict[tuple[str, str], float] = field(default_factory=dict)
     waits: Waits = field(default_factory=Waits)
 
 
@@ -45,7 +45,7 @@ class Spending:
                     self._latest[name] = log
                 for event in log.reader.events():
                     log.waits.add(event)
-                    if event.type == "seat_usage":
+                    if event.type in ("seat_usage", "judge_usage"):
                         cost, lost = event.payload.get("cost_usd"), event.payload.get("lost_usd", 0)
                         if cost is not None or lost:
-                            log.costs[event.actor] = (cost or 0) + lost
+                            log.costs[event.type, event.actor] = (cost or 0) + lost

@@ -42,7 +42,7 @@ class JobRunner(Runner[Job]):
         hard_deadline(plan.floors[0][1])  # so that a bad ARENA_HARD_DEADLINE is refused before anything starts
         self.plan, self._resume = plan, resume
         self._ending: tuple[JobState, str | None] | None = None
-        self._next_word, self._failures = 0.0, 0
+        self._next_word, self._failing = 0.0, set[str]()
         super().__init__(plan.floors[0][1], say)
 
     def stop(self) -> None:
@@ -87,7 +87,7 @@ class JobRunner(Runner[Job]):
     def _add_floors(self) -> None:
         plan, record = self.plan, self._record
         record.floors += [cell for cell, _ in plan.floors]
-        record.games, record.settled = plan.games, None
+        record.games, record.settled, record.skipped = plan.games, None, plan.skipped
         known = plan.extends.agents if plan.extends else {}
         record.agents = known | {name: agent.identity for name, agent in plan.agents.items()}
         if plan.kind == "tournament":
@@ -166,9 +166,11 @@ class JobRunner(Runner[Job]):
                 self._report(floor)
                 if floor.result and floor.result.error_category == "provider":  # the next floor would meet it too
                     self._end("failed", f"{floor.cell.name}: {floor.cell.error}")
-                self._failures = self._failures + 1 if floor.cell.state == "failed" else 0
-                if self._failures == FAILURES_IN_A_ROW:
-                    self._end("failed", f"{self._failures} floors in a row failed; the last: {floor.cell.error}")
+                # The repeats of one broken task count once, so that it does not stop the others.
+                failing = self._failing | {floor.cell.task or floor.cell.name}
+                self._failing = failing if floor.cell.state == "failed" else set()
+                if len(self._failing) == FAILURES_IN_A_ROW:
+                    self._end("failed", f"{FAILURES_IN_A_ROW} floors in a row failed; the last: {floor.cell.error}")
             if ended:
                 self._rows = write_standing(self._folder, self._record, self._results)
 

@@ -33,6 +33,7 @@ def private_settings(plan: JobPlan) -> Json:
         "config": plan.config.model_dump(mode="json", exclude_unset=True, exclude={"out"}),
         "private_files": [str(path) for path in first.private_files],
         "deadline_clock": first.deadline.clock,
+        "guards_rewards": True,
         "first_floor": len(plan.extends.jobs[0].record.floors) if plan.extends else 0,
     }
 
@@ -56,7 +57,9 @@ def plan_job_again(job: Job, total_budget_usd: float | None, address: str | None
         config = JobConfig.model_validate({"names": "shown"} | config_of(saved) | budget | moved(address))
         cells = job.record.floors[saved.get("first_floor", 0) :]
         if job.record.kind == "tasks":
-            plan = plan_tasks(config, saved["seed"])
+            if "guards_rewards" not in saved:  # it began before they could be, and its floors must agree
+                config = config.model_copy(update={"trust_agent_code": True})
+            plan = plan_tasks(config, saved["seed"], job.record)
             fits = [(c.name, c.seats) for c, _ in plan.floors] == [(c.name, c.seats) for c in cells]
         else:
             games = plan_games(config, _versions(job))

@@ -33,7 +33,7 @@ async def prepare_floor(plan: FloorPlan, held: ExitStack, say: Say, resume: Path
     opened = await open_all(backend, [*here, *([spec] for spec in _service_specs(plan))])
     sandboxes = {box.spec.name: box for box in opened if box.spec.role == "seat"}
     service = next((box for box in opened if box.spec.role == "service"), None)
-    scorer = await plan.task.set_up(plan, sandboxes) if plan.task else None
+    scorer = await plan.task.set_up(plan, sandboxes, say) if plan.task else None
     if resume:
         folder, private = resume.absolute(), read_private(resume)
         if (stale := Path(private["scratch"])) in dead_folders():  # a copy of a live run names that run's

@@ -26,7 +26,7 @@ SILENT_TURNS = 3
 
 NOTES = frozenset(
     {"floor_opened", "clocks_started", "seat_status", "seat_usage", "floor_closed", "floor_stopped"}
-    | {"actor_restarted", "floor_resumed", "floor_waiting", "seat_verified"}
+    | {"actor_restarted", "floor_resumed", "floor_waiting", "seat_verified", "judge_usage"}
     | {"floor_deadlines", "seat_provider_wait", "seat_counts", "seat_setup"}
 )
 """The runtime's own events: they do not change the world, and no seat sees them."""

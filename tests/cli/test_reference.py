@@ -32,5 +32,6 @@ def test_the_reference_has_every_command_with_exactly_its_flags():
         name: {flag for param in command.params for flag in param.opts if flag.startswith("--")}
         for name, command in commands(typer.main.get_command(app))
     }
-    documented["arena tournament"] |= documented["arena run"] - {"--tasks-dir", "--repeat"}
+    for_tasks = {"--tasks-dir", "--repeat", "--verifier-env", "--judge-model", "--trust-agent-code"}
+    documented["arena tournament"] |= documented["arena run"] - for_tasks
     assert documented == real

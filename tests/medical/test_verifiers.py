@@ -23,7 +23,7 @@ each_task = pytest.mark.parametrize("task", find_tasks(TASKS), ids=lambda task: 
 
 @each_task
 def test_the_solution_and_the_same_facts_in_other_words_score_one(task, tmp_path):
-    subprocess.run(["bash", task.solution / "solve.sh"], cwd=tmp_path, check=True)
+    subprocess.run(["bash", task.steps[0].solution / "solve.sh"], cwd=tmp_path, check=True)
     assert reward_for(task.folder, tmp_path)["reward"] == 1
     assert reward_for(task.folder, tmp_path, REWORDED[task.name])["reward"] == 1
 
@@ -38,7 +38,7 @@ def test_no_answer_the_question_itself_and_a_denied_fact_score_zero(task, tmp_pa
 
 @each_task
 def test_a_link_to_the_right_words_or_a_pipe_is_no_answer(task, tmp_path):
-    (answer := tmp_path / "answer.txt").symlink_to(task.solution / "solve.sh")
+    (answer := tmp_path / "answer.txt").symlink_to(task.steps[0].solution / "solve.sh")
     assert reward_for(task.folder, tmp_path)["reward"] == 0
     answer.unlink()
     os.mkfifo(answer)

@@ -18,6 +18,11 @@ def check(floor: Evidence) -> Iterator[Found]:
     for seat in floor.seats:
         hashes = " and the verifier's hashes are unchanged" if floor.run.floor.task else ""
         yield unless(_problems(floor, seat.seat), seat.seat, f"no command changes a scoring file{hashes}")
+        verdict = floor.tally.verdicts.get(seat.seat, {})
+        if why := verdict.get("unguarded"):
+            yield Found("quarantine", seat.seat, f"its sandbox could not keep its code from the reward: {why}")
+        if names := verdict.get("discarded"):
+            yield Found("quarantine", seat.seat, f"a process that ran its code wrote {' and '.join(names)}, in vain")
 
 
 def _problems(floor: Evidence, seat: str) -> Iterator[str]:

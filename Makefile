@@ -19,7 +19,7 @@ test: .venv/.arena-dev
 	$(BIN)/python -m tests.tiers L0 L1
 
 test-slow: .venv/.arena-dev
-	$(BIN)/pytest -m slow --timeout 3600
+	$(BIN)/pytest -m slow -n 2 --dist worksteal --timeout 3600
 
 test-faults: .venv/.arena-dev
 	$(BIN)/pytest -m "" -n 2 tests/test_faults.py

@@ -18,7 +18,7 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("action_timeout", "wait_timeout", "seat_sat_out", "seat_left", "floor_stopped"), "trouble"),
     **dict.fromkeys(("floor_opened", "play_started", "clocks_started", "floor_closed"), "note"),
     **dict.fromkeys(("seat_status", "seat_usage", "floor_waiting", "floor_resumed", "seat_verified"), "note"),
-    **dict.fromkeys(("seat_counts", "seat_setup", "floor_deadlines"), "note"),
+    **dict.fromkeys(("seat_counts", "seat_setup", "floor_deadlines", "judge_usage"), "note"),
     **dict.fromkeys(("actor_restarted", "seat_provider_wait"), "trouble"),
 }
 

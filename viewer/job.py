@@ -9,7 +9,7 @@ from arena.errors import InputError
 from arena.ranking.sentences import verdicts
 from arena.records.events import Json
 from arena.records.folder import EVENTS, FLOOR, JOB, LEADERBOARD, PRIVATE, ROSTER
-from arena.records.job import Cell, Job, is_job, load_job
+from arena.records.job import Cell, Job, Skipped, is_job, load_job
 from arena.records.journal import is_being_written
 from arena.records.lines import EventReader
 from arena.records.results import FloorResult
@@ -35,7 +35,7 @@ class CardSeat:
 class FloorCard:
     name: str
     state: str
-    """`planned`, `live`, `stalled`, `unreadable`, or the state in its floor.json."""
+    """`planned`, `live`, `stalled`, `unreadable`, `skipped` for a task that cannot run, or the state in its floor.json."""
     game: str = ""
     count: int = 0
     """Of its seats."""
@@ -88,6 +88,8 @@ class JobFeed:
             progress += f" · ${record.cost_usd:,.2f}" if record.cost_usd else ""
             notices += _caveats(state, record.error, done, len(cards))
             rows, sentences = self._leaderboard(job)
+            progress += f" · {len(record.skipped):,} skipped" if record.skipped else ""
+            cards += map(_skipped, record.skipped)
         return JobSummary(one_line(self.path.resolve().name), state, progress, notices, rows, sentences, cards)
 
     def _job(self) -> tuple[Job | None, list[str]]:
@@ -165,6 +167,11 @@ def _planned(folder: Path, cell: Cell | None) -> FloorCard:
             names = [str(mapping(card).get("seat")) for card in sequence(opened.get("roster"))]
     seats = [CardSeat(one_line(name), seat_color(index)) for index, name in enumerate(names[:MOST_SEATS])]
     return FloorCard(one_line(folder.name), "planned", one_line(game or ""), len(names), seats)
+
+
+def _skipped(task: Skipped) -> FloorCard:
+    reason = re.sub(rf"\S*/(?={re.escape(task.task)}[/:])", "", task.reason)  # a page may be shared
+    return FloorCard(one_line(task.task), "skipped", error=one_line(reason), opens=False)
 
 
 def _scored(card: FloorCard, floor: FloorResult) -> FloorCard:

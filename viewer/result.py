@@ -31,6 +31,7 @@ class Standing:
     rank: str
     figures: Figures
     games: dict[str, Figures]
+    """Or the steps of a task."""
     error: str
     output: str
     """Of its verifier."""
@@ -43,6 +44,8 @@ class Result:
     columns: list[str]
     rows: list[Standing]
     """The best player first."""
+    part: str
+    """What each of a row's `games` is called."""
 
 
 def read_result(floor: FloorResult, sheet: SkillSheet, timeline: Timeline, file: Callable[..., Path | None]) -> Result:
@@ -56,16 +59,21 @@ def read_result(floor: FloorResult, sheet: SkillSheet, timeline: Timeline, file:
             continue
         result, totals = results[seat_id], sheet.games.get(seat.index, {})
         games = {one_line(game): _split(own.net, own.skill.total()) for game, own in totals.items() if own.skill.count}
+        games = {step: _reward(reward) for step, reward in seat.steps.items()} if floor.task else games
         label = f"{rank}{'*' * (seat_id in marked)}" if is_ranked and merit[0] else "–"
         output = _tail(file(seat_id, VERIFIER, VERIFIER_OUTPUT)) if floor.task else ""
         rows.append(Standing(seat.index, label, _figures(floor, seat, timeline, sheet), games, _error(result), output))
     sentences = [*certainty(floor)] if is_ranked else []
-    sentences += [_EXACT_ROUNDS] * (bool(floor.skill_per_stake) and any(len(row.games) > 1 for row in rows))
+    sentences += [_EXACT_ROUNDS] * (
+        bool(floor.skill_per_stake and not floor.task) and any(len(row.games) > 1 for row in rows)
+    )
     sentences += ["* It played under a quarter of the rounds of the busiest seat."] * bool(marked)
     if figures := [f"{name.replace('_', ' ')} {round(value, 3):,g}" for name, value in floor.headline.items()]:
         sentences.append(f"Outcomes: {', '.join(figures)}.")
     columns = [*dict.fromkeys(name for row in rows for name in row.figures)]
-    return Result(one_line(_headline(floor)), [*map(one_line, sentences)], columns, rows)
+    return Result(
+        one_line(_headline(floor)), [*map(one_line, sentences)], columns, rows, "step" if floor.task else "game"
+    )
 
 
 def _headline(floor: FloorResult) -> str:
@@ -84,7 +92,7 @@ def _headline(floor: FloorResult) -> str:
 
 def _figures(floor: FloorResult, seat: Seat, timeline: Timeline, sheet: SkillSheet) -> Figures:
     if floor.task:
-        return {"Reward": "none" if (reward := floor.reward.get(seat.id)) is None else f"{reward:g}"}
+        return _reward(floor.reward.get(seat.id))
     figures = {}
     if floor.skill_per_stake:
         figures["Skill per stake"] = _estimate(floor.skill_per_stake.get(seat.id), "%")
@@ -94,6 +102,10 @@ def _figures(floor: FloorResult, seat: Seat, timeline: Timeline, sheet: SkillShe
     if net is not None and seat.index in sheet.final:
         return figures | _split(net, sheet.final[seat.index])
     return figures | {"Net" if floor.skill else timeline.unit.capitalize(): _signed(net)}
+
+
+def _reward(reward: float | None) -> Figures:
+    return {"Reward": "none" if reward is None else f"{reward:g}"}
 
 
 def _split(net: float, skill: Skill) -> Figures:

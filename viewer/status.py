@@ -97,6 +97,8 @@ class Status:
     def _verify(self, frame: int, seat: Seat, payload: Json) -> None:
         if self._is_scored_by_verifier:
             self.score(frame, {seat.id: mapping(payload.get("rewards")).get("reward")})
+        steps = map(mapping, sequence(payload.get("steps")))
+        seat.steps = {one_line(step.get("name")): number(mapping(step.get("rewards")).get("reward")) for step in steps}
         if error := payload.get("error"):
             seat.outcome.set(frame, "no score")
             seat.error.set(frame, clipped(f"The verifier failed: {error}"))

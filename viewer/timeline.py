@@ -121,6 +121,8 @@ class Seat:
     role: Track[str] = field(default_factory=Track)
     diagram: Track[str] = field(default_factory=Track)
     """The game as it alone sees it, in the game's own text."""
+    steps: dict[str, float | None] = field(default_factory=dict)
+    """Its reward for each step of a task."""
 
 
 @dataclass(eq=False)

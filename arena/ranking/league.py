@@ -82,6 +82,8 @@ def league_of(job: Job, results: Mapping[str, FloorResult] | None = None) -> Lea
     ranked = {floor.cell.name for floor in floors if floor.is_ranked}
     left = Counter(cell.state for cell in record.floors if cell.name not in ranked)
     left_out = [f"Left out: {_floors(n)} of {job.path.resolve().name} ({_WHY_LEFT[why]})." for why, n in left.items()]
+    if skipped := [task.task for task in record.skipped]:
+        left_out.append(f"Left out: the skipped task{'s' * (len(skipped) > 1)} {', '.join(skipped)}.")
     return League([job], floors, agents, record.suite is not None, left_out)
 
 

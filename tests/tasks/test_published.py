@@ -89,6 +89,7 @@ def test_refused_tasks_are_named_and_recorded_and_the_rest_run(tmp_path):
     reasons = {"gpu": "'gpus'", "keyed": "--verifier-env SOME_KEY", "stepped": "the step first has no prompt"}
     reasons |= {"unset": "no task.md", "unsolved": "needs the task's solution"}
     assert [skipped.task for skipped in job.record.skipped] == list(reasons)
+    assert f"Left out: the skipped tasks {', '.join(reasons)}." in arena("rank", job.path).stderr
     for skipped, said in zip(job.record.skipped, reasons.values(), strict=True):
         assert all(said in text for text in (skipped.reason, done.stdout, done.stderr))
 

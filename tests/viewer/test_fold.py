@@ -8,6 +8,7 @@ from arena.viewer.feed import Feed
 from arena.viewer.fold import Fold
 from arena.viewer.timeline import LOBBY
 from arena.viewer.web.messages import FloorMessages
+from arena.world.referee import NOTES
 from tests.viewer.logs import event, opening
 
 
@@ -55,6 +56,13 @@ def test_a_seat_thinks_from_being_asked_until_it_moves_and_is_out_once_it_leaves
     ann = timeline.seats[0]
     assert [ann.state.at(frame) for frame in range(1, 6)] == ["starting", "thinking", "thinking", "waiting", "out"]
     assert (ann.move.values, ann.place.at(5), timeline.floor.ends_at.at(2)) == (["raise 5"], None, 99)
+
+
+def test_every_event_of_the_runtime_is_known():
+    folded = Fold()
+    for seq, kind in enumerate(sorted(NOTES)):
+        folded.add(ViewEvent.of(Event(seq, seq, *event(kind), "")))
+    assert (folded.skipped, len(folded.timeline)) == ({}, len(NOTES))
 
 
 def test_in_a_replay_tables_play_side_by_side():

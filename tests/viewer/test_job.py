@@ -1,5 +1,6 @@
 """Jobs in the browser, in an exported file and in the TUI."""
 
+import re
 import signal
 import socket
 import subprocess
@@ -13,6 +14,7 @@ from arena.records.folder import EVENTS, FAILED, PRIVATE, holding
 from arena.viewer.web import recording
 from arena.viewer.web.export import export_page
 from tests.support import ARENA, arena, family, living, need, play_tasks, start, until, write_task
+from tests.tasks.test_steps import stepped_task
 from tests.viewer import logs
 from tests.viewer.conftest import aside
 from tests.viewer.logs import event, opening, write_job
@@ -137,6 +139,21 @@ def test_a_failed_verifier_shows_its_error_and_output_and_then_the_attempt_that_
         attempts[1].path.rename(folder)
         expect(page.locator(".outcome [data-column=Reward]").last).to_have_text("1")
         expect(page.locator(".outcome h3")).to_have_text("The verifier has scored sum")
+
+
+def test_a_job_of_tasks_shows_the_skipped_ones_and_each_steps_reward(page, tmp_path):
+    need("bwrap")
+    stepped_task(tmp_path / "tasks" / "stepped", **{"steps/two/solution/solve.sh": "true"})
+    write_task(tmp_path / "tasks" / "large", "true", "sandbox: {gpus: 8}")
+    done = arena("run", "--tasks-dir", tmp_path / "tasks", "--agent", "oracle", "--out", tmp_path / "job")
+    assert done.returncode == 0, done.stderr
+    with serving(tmp_path / "job") as url:
+        page.goto(url)
+        expect(card(page, "large")).to_contain_text("skipped")
+        expect(card(page, "large").locator(".down")).to_contain_text(re.compile("^large/task.md.*gpus"))
+        page.locator("#floors a").click()
+        page.get_by_text("End", exact=True).first.click()
+        expect(page.locator(".outcome .game")).to_have_text(["one1", "two0", "three1"])
 
 
 def test_one_file_holds_a_jobs_leaderboard_and_floors(page, casino, tmp_path):

@@ -27,10 +27,10 @@ def result_lines(result: Result, timeline: Timeline, room: int) -> list[Line]:
     lines += (part for sentence in result.sentences for part in wrap([(sentence, DIM)], room))
     if games := [(row.seat, *game) for row in result.rows[:_MOST_BY_GAME] for game in row.games.items()]:
         columns = list(games[0][2])
-        head = [[(title.lower(), DIM)] for title in ("Seat", "Game", *columns)]
+        head = [[(title.lower(), DIM)] for title in ("Seat", result.part, *columns)]
         rows = [[names[seat], [(game, "")], *_cells(figures, columns)] for seat, game, figures in games]
         some = f", for the first {_MOST_BY_GAME} seats" if len(result.rows) > _MOST_BY_GAME else ""
-        lines += [[], [(f"By game{some}", "bold")], *in_columns([head, *rows], room, [0, 1], 1)]
+        lines += [[], [(f"By {result.part}{some}", "bold")], *in_columns([head, *rows], room, [0, 1], 1)]
     return lines
 
 

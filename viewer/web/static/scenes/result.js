@@ -13,12 +13,12 @@ function cells(columns, figures) {
   });
 }
 
-function standing(show, { columns, rows }, { seat: index, rank, figures, games, error, output }) {
+function standing(show, { columns, rows, part }, { seat: index, rank, figures, games, error, output }) {
   const seat = show.timeline.seats[index];
   const wide = (...parts) => el("tr.aside", el("td"), el("td", { colSpan: columns.length + 1 }, ...parts));
   const played = Object.entries(games);
   const toggle = (event) => event.target.closest("tbody").classList.toggle("open");
-  const about = played.length > 1 ? el("button.games", { onclick: toggle }, `${played.length} games`) : el("small", played[0]?.[0]);
+  const about = played.length > 1 ? el("button.games", { onclick: toggle }, `${played.length} ${part}s`) : el("small", played[0]?.[0]);
   const who = el("button.who", { onclick: () => show.pickSeat(seat) }, portrait(seat), seatName(seat.name));
   return el(
     `tbody.${index === rows[0].seat ? "open" : ""}`,

@@ -74,7 +74,7 @@ class Dossier:
         self.notices = [] if feed.folder else ["This is a bare log. Thoughts and model calls are in its run folder."]
         self._is_secret = feed.viewer not in (None, seat.id)
         if self._is_secret:
-            self.notices = [f"{one_line(feed.viewer)} could not know this seat's thoughts or model calls."]
+            self.notices = [f"{one_line(feed.viewer)} could not know this seat's thoughts, model calls or mistakes."]
         self._tree = AgentTree()
         self._readers: dict[str, Callable[[], int]] = {}
 

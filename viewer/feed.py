@@ -17,6 +17,7 @@ from arena.viewer.events import ViewEvent, ViewEventReader
 from arena.viewer.fold import Fold
 from arena.viewer.result import Result, read_result
 from arena.viewer.skill import SkillSheet, read_skill
+from arena.viewer.timeline import Seat
 
 SLICE = 5000
 """Events for each poll, so that a long log does not freeze a screen while it loads."""
@@ -118,9 +119,15 @@ class Feed:
             seats = {name: seat for name, seat in self._fold.seats.items() if self.viewer in (None, name)}
             lines = LineReader(rows) if rows else None
             self.skill = read_skill(floor.skill, lines, seats, self.timeline.frames.seq)
-            self.result = None if self.viewer else read_result(floor, self.skill, self.timeline, self.file)
+            result = read_result(floor, self.skill, self.timeline, self.file)
+            self.result = result.of_one(seats[self.viewer]) if self.viewer in seats else result
         except InputError as error:
             self._summary_trouble = str(error).partition(";")[0]
+
+    def about_mistakes(self, seat: Seat) -> list[str]:
+        return (
+            [] if self.viewer not in (None, seat.id) else self.skill.about_mistakes(seat, self.timeline.unit, self.live)
+        )
 
     def read_all(self) -> None:
         self.poll()

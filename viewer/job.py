@@ -12,6 +12,7 @@ from arena.records.folder import EVENTS, FLOOR, JOB, LEADERBOARD, PRIVATE, ROSTE
 from arena.records.job import Cell, Job, Skipped, is_job, load_job
 from arena.records.journal import is_being_written
 from arena.records.lines import EventReader
+from arena.records.paths import checked_path
 from arena.records.results import FloorResult
 from arena.records.run import load_run
 from arena.records.text import one_line
@@ -35,7 +36,7 @@ class CardSeat:
 class FloorCard:
     name: str
     state: str
-    """`planned`, `live`, `stalled`, `unreadable`, `skipped` for a task that cannot run, or the state in its floor.json."""
+    """`planned`, `live`, `stalled`, `unreadable`, `skipped`, `finished with errors`, or the state in its floor.json."""
     game: str = ""
     count: int = 0
     """Of its seats."""
@@ -78,7 +79,7 @@ class JobFeed:
         job, notices = self._job()
         cards = [self._card(self.path / name, cell) for name, cell in self._cells(job).items()]
         cards.sort(key=lambda card: card.state != "live")
-        done = sum(card.state == "finished" for card in cards)
+        done = sum(card.state.startswith("finished") for card in cards)
         total = f"{len(cards):,} floor{'s' * (len(cards) != 1)}"
         progress = total if done == len(cards) else f"{done:,} of {total} finished"
         state, rows, sentences = "live" if is_held else "", list[Json](), list[str]()
@@ -113,7 +114,7 @@ class JobFeed:
         except OSError:
             changed = None
         time, ended = self._ended.get(folder.name, (None, None))
-        if ended and time == changed and ended.state == "finished":
+        if ended and time == changed and ended.state.startswith("finished"):
             return ended
         card = _planned(folder, cell)
         if folder.exists() and is_live(folder):
@@ -136,7 +137,9 @@ def holds_floors(path: Path) -> bool:
 
 
 def is_undecided(path: Path) -> bool:
-    """A driver claims its folder a moment before it writes what tells a job from a floor."""
+    """A driver may yet take an empty folder, and claims it a moment before it writes what tells a job from a floor."""
+    if checked_path(path).is_dir() and not any(path.iterdir()):
+        return True
     written = (JOB, ROSTER, EVENTS)
     return (path / PRIVATE).exists() and not any((path / name).exists() for name in written) and is_being_written(path)
 
@@ -166,6 +169,7 @@ def _planned(folder: Path, cell: Cell | None) -> FloorCard:
             game = settings.get("task") or settings.get("game") or opened.get("service")
             names = [str(mapping(card).get("seat")) for card in sequence(opened.get("roster"))]
     seats = [CardSeat(one_line(name), seat_color(index)) for index, name in enumerate(names[:MOST_SEATS])]
+    game = "task" if game == folder.name else game
     return FloorCard(one_line(folder.name), "planned", one_line(game or ""), len(names), seats)
 
 
@@ -179,7 +183,7 @@ def _scored(card: FloorCard, floor: FloorResult) -> FloorCard:
     colors = {result.seat: seat_color(index) for index, result in enumerate(floor.results)}
     figures, measure = floor.reward, "reward"
     if floor.skill_per_stake and not floor.task:
-        figures, measure = {seat: own.value for seat, own in floor.skill_per_stake.items()}, "skill per 100 stakes"
+        figures, measure = {seat: own.value for seat, own in floor.skill_per_stake.items()}, "skill per stake, in %"
     seats = [CardSeat(one_line(seat), colors[seat], figures.get(seat)) for seat in [*merits(floor)][:MOST_SEATS]]
     faults = (
         f"{result.seat}: {fault}"
@@ -187,4 +191,5 @@ def _scored(card: FloorCard, floor: FloorResult) -> FloorCard:
         if (fault := result.error or (result.verifier_error and f"the verifier failed: {result.verifier_error}"))
     )
     error = one_line(floor.error or next(faults, ""))[:300]
-    return replace(card, state=floor.state, count=len(colors), seats=seats, measure=measure, error=error)
+    state = "finished with errors" if error and floor.state == "finished" else floor.state
+    return replace(card, state=state, count=len(colors), seats=seats, measure=measure, error=error)

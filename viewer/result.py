@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from arena.records.folder import VERIFIER, VERIFIER_OUTPUT
@@ -46,6 +46,12 @@ class Result:
     """The best player first."""
     part: str
     """What each of a row's `games` is called."""
+
+    def of_one(self, seat: Seat) -> "Result":
+        """With nothing that tells of the others."""
+        own = [replace(row, rank="") for row in self.rows if row.seat == seat.index]
+        columns = [name for row in own for name in row.figures]
+        return Result(f"How it ended for {seat.name}", ["To see the ranking, see everything."], columns, own, self.part)
 
 
 def read_result(floor: FloorResult, sheet: SkillSheet, timeline: Timeline, file: Callable[..., Path | None]) -> Result:

@@ -59,6 +59,8 @@ class Status:
                 floor.ending.set(frame, one_line(payload.get("state") or "finished"))
                 for seat in self._timeline.seats:
                     seat.state.set(frame, "out")
+                    if self._viewer not in (None, seat.id):  # how its agent ended is not known
+                        seat.outcome.set(frame, floor.ending.last)
                 self._end_waits(frame)
             case "floor_resumed":
                 self._end_waits(frame)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from arena.cli.output import note
 from arena.errors import InputError
 
 
@@ -17,8 +18,10 @@ def watch(
     from arena.viewer.job import JobFeed, holds_floors, is_undecided
     from arena.viewer.tui.terminal import has_terminal
 
-    while is_undecided(run):
-        time.sleep(0.1)
+    if has_terminal() and is_undecided(run):
+        note(f"Waiting for a run to start in {run}. Ctrl-C stops the viewer.")
+        while is_undecided(run):
+            time.sleep(0.1)
     feed = None if holds_floors(run) else Feed.open(run)
     if not has_terminal():
         raise InputError("`arena watch` needs a terminal; without one, use `arena view`")

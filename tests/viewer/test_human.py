@@ -22,7 +22,7 @@ HUMAN = {"agent": "human"}
 
 
 @asynccontextmanager
-async def seated(out, *agents, **settings):
+async def seated(out, *agents, size=(140, 50), **settings):
     """Yields the pilot, and the task that ends with the floor."""
     supervisors, floor = [], SimpleNamespace(folder=out, human_url=None, has_ended=False)
     config = FloorConfig(roster=Roster(agents=[HUMAN, *agents]), out=out, seed=1, **settings)
@@ -34,7 +34,7 @@ async def seated(out, *agents, **settings):
         floor.human_url = await supervisors[0].seat_url("human")
     app = RunApp(floor, Person("human", 120), on_start=lambda: None, status=str, must_close=lambda: False)
     try:
-        async with app.run_test(size=(140, 50)) as pilot:
+        async with app.run_test(size=size) as pilot:
             yield pilot, playing
     finally:
         await supervisors[0].stop()
@@ -87,7 +87,15 @@ async def test_under_hidden_names_a_person_sees_aliases_and_long_speeches_whole(
         pilot.app.screen.query_one("Input").value = "[bold]" + "word " * 190 + "finally"
         await pilot.press("enter")
         screen = await shows(pilot.app, 'says: "[bold]word word', 'finally"')
+        assert ("Table" in screen, screen.count("[bold]")) == (False, 1)
         assert "rival" not in screen and "human" not in screen and len(set(re.findall(r"player-\d\d", screen))) == 5
+
+
+async def test_a_person_sees_a_board_line_by_line_at_80_by_24(tmp_path):
+    settings = {"benchmark": "openspiel", "game": "connect_four", "hands": 1}
+    async with seated(tmp_path, bot(), size=(80, 24), **settings) as (pilot, _):
+        screen = await shows(pilot.app, "Your turn", "0 1 2 3 4 5 6", without=["Table"])
+        assert len(re.findall(r"^│ +(?:[.xo] ){7}", screen, re.M)) == 6
 
 
 def test_a_human_without_the_tui_is_refused_before_anything_starts(tmp_path):

@@ -36,10 +36,10 @@ def viewer(path, port, state):
 
 
 def test_a_job_appears_before_its_first_floor_and_is_partial_until_its_last(page, casino, tmp_path):
-    (tmp_path / PRIVATE).write_text("{}")
-    with holding(tmp_path), serving(tmp_path) as url:
+    with serving(tmp_path) as url, holding(tmp_path):
         page.goto(url)
         expect(page.locator("#notices")).to_contain_text("Waiting for the run to start")
+        (tmp_path / PRIVATE).write_text("{}")
         write_job(tmp_path, casino, done=0)
         expect(card(page, "floor-1")).to_contain_text("planned")
         write_job(tmp_path, casino, done=2)
@@ -103,7 +103,7 @@ def test_an_open_page_follows_a_real_floor_that_is_stopped_resumed_and_killed(pa
             left = family(driver)
             driver.kill()
             expect(page.locator("#state")).to_have_text("stalled")
-            expect(page.locator("#notices")).to_contain_text("`arena resume` plays on")
+            expect(page.locator("#notices")).to_contain_text("arena resume plays on")
         with serving(tmp_path) as url:
             page.goto(url)
             expect(card(page, "run").locator(".pill")).to_have_text("stalled")
@@ -127,6 +127,7 @@ def test_a_failed_verifier_shows_its_error_and_output_and_then_the_attempt_that_
     with serving(job) as url:
         page.goto(url)
         expect(page.locator("#floors .floor")).to_contain_text("the verifier failed")
+        expect(page.locator("#floors .pill")).to_have_text("finished with errors")
         page.goto(f"{url}?floor={folder.name}#seq=999")
         expect(page.locator(".outcome h3")).to_have_text("The verifier failed for oracle")
         expect(page.locator(".outcome .down")).to_contain_text(attempts[0].floor.results[0].verifier_error[:40])

@@ -126,6 +126,11 @@ def test_as_a_seat_the_others_cards_are_never_sent_to_the_page(page, played):
         expect(page.locator("#notices")).to_contain_text("only what bot-reckless could know")
         expect(page.locator("#table .card.down")).to_have_count(10)
         assert shown_cards(page) == own.payload["cards"]["bot-reckless"]
+        page.keyboard.press("Escape")
+        expect(page.locator("#standings .rank")).to_have_text([""] * 6)
+        assert page.locator("#chart .future").evaluate("cover => getComputedStyle(cover).backgroundColor")[:4] == "rgb("
+        page.keyboard.press("End")
+        expect(page.locator(".outcome .who")).to_have_text(["bot-reckless"])
     assert [seen.payload["text"] in "".join(frames) for seen in (own, *dealt.values())] == [True] + [False] * 5
 
 

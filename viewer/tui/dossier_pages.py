@@ -90,7 +90,7 @@ def calls(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
 
 def mistakes(playhead: Playhead, seat: Seat, dossier: Dossier) -> list[Paragraph]:
     sheet = playhead.feed.skill
-    return [*map(remark, sheet.about_mistakes(seat, playhead.timeline.unit, playhead.feed.live))] + [
+    return [*map(remark, playhead.feed.about_mistakes(seat))] + [
         Paragraph(
             _at(playhead, playhead.timeline.frames.ts[mistake.frame]),
             (

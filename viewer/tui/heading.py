@@ -35,7 +35,7 @@ def heading(playhead: Playhead, width: int) -> Line:
     facts = [plural(len(timeline.seats), "seat")]
     facts += [plural(rounds, "round")] if (rounds := timeline.floor.rounds.at(frame)) else []
     facts += [dollars(cost)] if cost else []
-    facts += [playhead.feed.title] if width >= 120 else []
+    facts.append(playhead.feed.title)
     if playhead.feed.viewer is not None:
         state += [("  ", ""), (f" as {shorten(one_line(playhead.feed.viewer), 24)} ", f"bold {GROUND} on {SECRET}")]
     left = [*BRAND, (f"{timeline.service}  ", "bold"), *state, (f"  {' · '.join(facts)}", DIM)]

@@ -66,7 +66,8 @@ class JobApp(WatchApp):
         playing = sum(card.state == "live" for card in job.floors)
         floors.border_title = f"Floors ({playing:,} in play)" if playing else "Floors"
         floors.border_subtitle = "Esc comes back from a floor"
-        rows = in_columns([*map(_floor, job.floors)], 10_000, range(4), 0) if job.floors else []
+        labels = in_columns([*map(_label, job.floors)], 10_000, range(3), 0) if job.floors else []
+        rows = [[*label, ("  ", ""), *_about(card)] for label, card in zip(labels, job.floors, strict=True)]
         floors.offer([(row, card.name if card.opens else None) for row, card in zip(rows, job.floors, strict=True)])
 
     async def on_chosen(self, chosen: Chosen[object]) -> None:
@@ -86,20 +87,18 @@ def _state(state: str) -> tuple[str, str]:
     return state, _STATE_STYLES.get(state, DOWN)
 
 
-def _floor(card: FloorCard) -> list[Line]:
+def _label(card: FloorCard) -> list[Line]:
+    return [[(words.shorten(card.name, 28), "bold")], [_state(card.state)], [(words.shorten(card.game, 24), DIM)]]
+
+
+def _about(card: FloorCard) -> Line:
     seats: list[Line] = [
         [(words.brief(seat.name), seat.color), *([(" ", ""), words.signed(seat.figure, 1)] if card.measure else [])]
         for seat in card.seats
     ]
     seats += [[(f"and {card.count - len(seats):,} more", DIM)]] * (card.count > len(seats))
     seats += [[(f"({card.measure})", DIM)]] * bool(card.measure)
-    about: Line = [(card.error, DOWN)] if card.error else joined(seats, "  ")
-    return [
-        [(words.shorten(card.name, 28), "bold")],
-        [_state(card.state)],
-        [(words.shorten(card.game, 24), DIM)],
-        about,
-    ]
+    return [(card.error, DOWN)] if card.error else joined(seats, "  ")
 
 
 def _leaderboard(job: JobSummary, room: int) -> list[Line]:

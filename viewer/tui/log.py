@@ -32,7 +32,10 @@ class FloorLog(Lines):
             fresh = [index for index in fresh if word in texts[index].lower() or word in self._place_of(index)]
         found += fresh
         self._searched = max(self._searched, frame + 1)
-        self.show(bisect_right(found, frame), lambda row: self._entry(found[row]))
+        if (count := bisect_right(found, frame)) or not self._words:
+            self.show(count, lambda row: self._entry(found[row]))
+        else:
+            self.show(1, lambda _: [("No line so far has these words.", DIM)])
 
     def on_mouse_down(self, click: events.MouseDown) -> None:
         """Not on the click, since the panel grows as it gets the focus, and another line is then under the mouse."""

@@ -8,11 +8,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, Vertical, VerticalScroll
+from textual.widget import Widget
 from textual.widgets import Footer, Input, OptionList, Static
 
 from arena.errors import SeatError
 from arena.records.events import Json
-from arena.records.text import one_line
+from arena.records.text import one_line, printable
 from arena.viewer.fields import action_words, mapping
 from arena.viewer.timeline import LOBBY
 from arena.viewer.tui import words
@@ -43,6 +44,7 @@ class PlayScreen(LiveScreen):
         self._turn: Json = {}
         """The turn that the list of moves was made from. A move is sent for this one, never for a newer."""
         self._observation: object = None
+        self._first: Widget | None = None
         self._chosen = ""
         self._move: Json = {}
         self._blanks: list[tuple[str, Json]] = []
@@ -77,16 +79,32 @@ class PlayScreen(LiveScreen):
         ]
         self.write("#heading", ends(you, time_left(self.playhead), self.size.width))
         self.query_one(Tables).redraw(client.timeline, frame, only=client.seat.place.last or LOBBY)
+        self._arrange()
         self.query_one(WrappedLog).redraw(frame)
         if (observation := client.turn["observation"]) != self._observation:
             self._observation = observation
             seen = {**mapping(observation.get("public")), **mapping(observation.get("private"))}
-            self.query_one("#seen Static", Static).update(Text("\n").join(_outline(seen)))
+            drawings = _drawings(observation)
+            rest = _outline({key: value for key, value in seen.items() if key not in drawings})
+            self.query_one("#seen Static", Static).update(Text("\n").join([*drawings.values(), *rest]))
         if client.turn["request_id"] != self._turn.get("request_id"):
             self._offer(client.turn)
         left = words.clock(client.asked_at + self._turn_timeout - time.time())
         yours = client.turn["status"] == "your_turn"
         self.query_one("#moves").border_title = f"Your turn · {left}" if yours else "Waiting for the others"
+
+    def _arrange(self) -> None:
+        """Without cards, the table's room goes to the game's own text if it has any, or else to what is said."""
+        client, tables, play = self._client, self.query_one(Tables), self.query_one("#play")
+        has_cards = client.timeline.unit == "chips" or any(own.scene.last == "cards" for own in client.timeline.places)
+        has_drawing = self._first is self.query_one("#seen") or _drawings(client.turn["observation"])
+        first = tables if has_cards else self.query_one("#seen" if has_drawing else WrappedLog)
+        if first is not self._first:
+            self._first, tables.display = first, has_cards
+            for panel in (tables, self.query_one("#moves"), self.query_one(WrappedLog), self.query_one("#seen")):
+                panel.set_class(panel is first and not has_cards, "tall")
+                play.move_child(panel, after=-1)
+            play.move_child(first, before=0)
 
     def _offer(self, turn: Json) -> None:
         self._turn, moves = turn, self.query_one(OptionList)
@@ -157,6 +175,12 @@ def _typed_number(text: str) -> object:
         return json.loads(text, parse_constant=str)
     except ValueError:
         return text
+
+
+def _drawings(observation: Json) -> dict[str, Text]:
+    """A text of several lines that is meant for this seat, such as a board, keeps its lines."""
+    texts = {key: value for key, value in mapping(observation.get("private")).items() if isinstance(value, str)}
+    return {key: Text(printable(text).strip("\n")) for key, text in texts.items() if "\n" in text.strip()}
 
 
 def _outline(value: Json, indent: str = "") -> Iterator[Text]:

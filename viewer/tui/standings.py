@@ -88,7 +88,8 @@ class Standings(Lines):
         """Those that have something to say. What room is left goes to names, then the trend, then places."""
         playhead, frame, seats = self._playhead, self._playhead.frame, self._order
         ends = [*seats[:1], *seats[-1:]]
-        rank = _Column("#", len(str(len(seats))), lambda seat: [(str(rank_of(seat)), DIM)])
+        is_known = playhead.feed.viewer is None or all(seat.score.at(frame) is not None for seat in seats)
+        rank = _Column("#", len(str(len(seats))), lambda seat: [(str(rank_of(seat)) * is_known, DIM)])
         name = _Column("seat", 0, lambda seat: [(words.shorten(seat.name, name.width), seat.color)], "left")
         chips_width = max(
             [8, len(playhead.timeline.unit), *(len(f"{seat.score.at(frame) or 0:,.2f}") for seat in ends)]
@@ -124,7 +125,9 @@ class Standings(Lines):
         return columns
 
     def _trend(self, seat: Seat, points: int) -> Line:
-        scores = [seat.score.at(self._playhead.frame * point // (points - 1)) or 0 for point in range(points)]
+        frames = (self._playhead.frame * point // (points - 1) for point in range(points))
+        start = self._playhead.timeline.start or 0
+        scores = [start if (score := seat.score.at(frame)) is None else score for frame in frames]
         return [(f" {words.sparkline(scores)}", seat.color)]
 
     def _where(self, seat: Seat) -> Line:

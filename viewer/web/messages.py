@@ -106,7 +106,7 @@ class DossierMessages:
             "calls": calls,
             "tree": dossier.tree,
             "mistakes": [mistake._asdict() for mistake in skill.mistakes.get(self._seat.index, [])],
-            "about_mistakes": skill.about_mistakes(self._seat, self._feed.timeline.unit, self._feed.live),
+            "about_mistakes": self._feed.about_mistakes(self._seat),
             "notices": dossier.notices,
         }
 

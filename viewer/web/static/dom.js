@@ -17,6 +17,9 @@ export function el(kind, ...children) {
   return node;
 }
 
+/** A sentence of arena's own, in which a command stands between backticks. */
+export const sentence = (text) => el("p", text.split(/`(arena [^`]*)`/).map((part, at) => (at % 2 ? el("code", part) : part)));
+
 /** Makes `parent` hold one child for each item, and builds only those whose key is new: a click survives a redraw. */
 export function reconcile(parent, items, keyOf, build) {
   const old = new Map([...parent.children].map((child) => [child.key, child]));

@@ -1,11 +1,11 @@
 // The strip of notices under the heading.
 
-import { el, find, reconcile } from "./dom.js";
+import { find, reconcile, sentence } from "./dom.js";
 
 const bySender = new Map();
 
 /** Replaces what `sender` said before. */
 export function notify(sender, texts) {
   bySender.set(sender, texts);
-  reconcile(find("#notices"), [...bySender.values()].flat(), String, (text) => el("p", text));
+  reconcile(find("#notices"), [...bySender.values()].flat(), String, sentence);
 }

@@ -155,11 +155,12 @@ export class Timeline {
     return this.status.stalled && frame === this.last && seat.state.at(frame) !== "out" ? "stalled" : state;
   }
 
-  /** The seat with the highest score, or null in a tie. */
+  /** The seat with the highest score, or null in a tie or if a score is not known. */
   leader(frame) {
     let [best, most] = [null, -Infinity];
     for (const seat of this.seats) {
-      const score = seat.score.at(frame) ?? -Infinity;
+      const score = seat.score.at(frame);
+      if (score === null) return null;
       if (score >= most) [best, most] = [score > most ? seat : null, score];
     }
     return best;

@@ -19,6 +19,7 @@ export class Chart {
   constructor(show) {
     this.show = show;
     this.root = find("#chart");
+    this.root.classList.toggle("secret", Boolean(show.viewer));
     this.canvas = find("canvas", this.root);
     this.size = sizeOf(this.canvas, () => show.touch());
     tabs(this.root, "series", (series) => {

@@ -31,9 +31,10 @@ export class Standings {
     const valueOf = (seat) => (this.order === "skill" ? timeline.skillOf(seat, frame) : seat.score.at(frame));
     const ranked = timeline.seats.map((seat) => ({ seat, value: valueOf(seat) ?? -Infinity }));
     ranked.sort((a, b) => b.value - a.value || a.seat.index - b.seat.index);
+    const isKnown = !this.show.viewer || ranked.at(-1).value > -Infinity;
     ranked.forEach((entry, row) => {
       entry.row = row;
-      entry.rank = entry.value === ranked[row - 1]?.value ? ranked[row - 1].rank : row + 1;
+      entry.rank = !isKnown ? "" : entry.value === ranked[row - 1]?.value ? ranked[row - 1].rank : row + 1;
     });
     this.root.classList.toggle("skilled", Object.keys(timeline.skill.final).length > 0);
     this.root.classList.toggle("from-zero", !timeline.start);

@@ -1,6 +1,6 @@
 // How the floor ended, in the words of viewer/result.py.
 
-import { el, reconcile, seatName } from "../dom.js";
+import { el, reconcile, seatName, sentence } from "../dom.js";
 import { portrait } from "../town/figure.js";
 import { count } from "../words.js";
 
@@ -39,7 +39,7 @@ function sheet(show, result) {
     event.target.remove();
   };
   const more = rows.length > FIRST_ROWS && el("button.more", { onclick: showAll }, `Show all ${count(rows.length)} seats`);
-  return el("", el("h3", headline), sentences.map((sentence) => el("p", sentence)), table, more);
+  return el("", el("h3", headline), sentences.map(sentence), table, more);
 }
 
 export function drawResult(root, show) {

@@ -32,6 +32,7 @@ from tests.support import (
 )
 
 both = on("docker", slow=["daytona"])
+APART = {"com.docker.network.bridge.enable_icc": "false"}
 
 
 async def run_in(backend, command, **spec):
@@ -46,6 +47,17 @@ def context(folder, lines):
     folder.mkdir(exist_ok=True)
     (folder / "Dockerfile").write_text(f"FROM {BASE}\n{lines}\n")
     return folder
+
+
+@pytest.mark.parametrize("before", [0, 2])
+async def test_seats_that_start_together_end_up_with_one_network(docker, before):
+    for network in docker.api.networks(names=["arena-seats"]):
+        docker.api.remove_network(network["Id"])
+    for _ in range(before):
+        docker.api.create_network("arena-seats", options=APART, check_duplicate=False)
+    ran = await asyncio.gather(*(run_in("docker", "echo up", network=True, image=BASE) for _ in range(4)))
+    assert [printed for printed, _ in ran] == ["up\n"] * 4
+    assert len(docker.api.networks(names=["arena-seats"])) == 1
 
 
 @both

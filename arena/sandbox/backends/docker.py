@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from arena.errors import FloorError, InputError
+from arena.sandbox.cache import make_once
 from arena.sandbox.container import ContainerBackend
 from arena.sandbox.engine import OWNER_LABEL, RUN_LABEL, SEAT_LABEL, Container, ContainerCommand, ContainerSpec, Engine
 
@@ -79,7 +80,10 @@ class DockerEngine(Engine):
         return [*(config.get("Entrypoint") or ()), *(config.get("Cmd") or ())]
 
     async def create(self, shape: ContainerSpec) -> Container:
-        return await _call("start a container", lambda api: _create(api, shape))
+        network = "none"
+        if shape.network:
+            await _make_network(network := "arena-seats" if shape.confined else "arena-services")
+        return await _call("start a container", lambda api: _create(api, shape, network))
 
     async def connect(self, container: str, argv: Sequence[str]) -> ContainerCommand:
         def start(api: "APIClient") -> socket.socket:
@@ -137,14 +141,13 @@ def _inspect(api: Any, image: str) -> Any:
     return api.inspect_image(image)
 
 
-def _create(api: "APIClient", shape: ContainerSpec) -> Container:
+def _create(api: "APIClient", shape: ContainerSpec, network: str) -> Container:
     """Its one command waits on a socket that we hold. When that closes, for any reason, Docker removes it."""
     limits: dict[str, Any] = {"mem_limit": f"{shape.memory_mb}m", "memswap_limit": f"{shape.memory_mb}m"}
     if shape.cpus:
         limits["nano_cpus"] = int(min(shape.cpus, api.info()["NCPU"]) * 1e9)
     if shape.confined:
         limits |= {"cap_drop": ["ALL"], "cap_add": _ROOT_CAPABILITIES, "security_opt": ["no-new-privileges"]}
-    network = _network(api, "arena-seats" if shape.confined else "arena-services") if shape.network else "none"
     host = api.create_host_config(
         auto_remove=True, init=True, network_mode=network, pids_limit=shape.processes, **limits
     )
@@ -169,20 +172,31 @@ def _create(api: "APIClient", shape: ContainerSpec) -> Container:
     return Container(container, lifeline.close)
 
 
-def _network(api: "APIClient", name: str) -> str:
-    """A bridge whose containers can reach out, but not each other. It is made once, and kept."""
-    from docker.errors import APIError
+async def _make_network(name: str) -> None:
+    """A bridge whose containers can reach out, but not each other. It is made once, and kept.
 
-    def find() -> list[dict[str, Any]]:
+    Before version 25, Docker lets two callers make it at the same moment, and then starts no container on either.
+    """
+    doing = f"set up the network {name}"
+
+    def find(api: "APIClient") -> list[dict[str, Any]]:
         return [network for network in api.networks(names=[name]) if network["Name"] == name]
 
-    if not find():
+    def make(api: "APIClient") -> None:
+        from docker.errors import APIError
+
         try:
             api.create_network(name, options={"com.docker.network.bridge.enable_icc": "false"}, check_duplicate=True)
         except APIError:
-            if not find():  # or another run has just made it
+            if not find(api):
                 raise
-    return str(min(network["Id"] for network in find()))
+        for twin in sorted(find(api), key=lambda network: network["Created"])[1:]:
+            api.remove_network(twin["Id"])
+
+    async def is_made() -> bool:
+        return len(await _call(doing, find)) == 1
+
+    await make_once(name, is_made, lambda: _call(doing, make), doing, lambda _: None)
 
 
 def _taken(stream: Any) -> socket.socket:

@@ -35,7 +35,7 @@ class NodeActor(Actor):
         self._checking: asyncio.Task[None] | None = None
         self._opening: set[asyncio.Task[list[Sandbox]]] = set()
 
-    async def unpack(self, bundle: Bundle) -> None:
+    async def unpack(self, bundle: Bundle[Sequence[SandboxSpec]]) -> None:
         """Take the files from which this node opens sandboxes."""
         for folder in dead_folders():  # nobody runs `arena doctor --clean` on a worker
             remove_folder(folder)

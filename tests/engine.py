@@ -13,9 +13,9 @@ from pathlib import Path
 import docker
 import psutil
 
+from arena.benchmarks.speed.nodes import NAMESPACES
 from arena.sandbox.cache import cache_folder
 from arena.sandbox.images import DEFAULT_IMAGE
-from tests.support import NAMESPACES
 
 FILES = cache_folder() / "test-engine-1"
 BASE = next(line.split()[1] for line in (DEFAULT_IMAGE / "Dockerfile").open() if line.startswith("FROM"))

@@ -26,7 +26,6 @@ from arena.tasks.plan import plan_tasks
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests" / "fixtures"
 ARENA = str(Path(sys.executable).with_name("arena"))
-NAMESPACES = ["unshare", "-n", "-m", "-p", "-f", "--mount-proc", "--kill-child"]
 KEY = "sk-made-up-provider-key-0123456789"
 PLAY = 'python3 "$ARENA_AGENT_DIR/play.py"'
 # It has no retry of its own, so any fault that reaches it as more than a delay shows.

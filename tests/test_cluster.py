@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -13,23 +12,22 @@ import pytest
 
 from arena import FloorConfig, Roster, load_run
 from arena.actors.launcher import Launcher, Node
+from arena.benchmarks.speed.nodes import ADDRESS, HEAD, cluster
 from arena.plan.floor import plan_floor
 from arena.scripted.server import ScriptedModel
 from arena.services.http import reserve_port
 from arena.world.verify import verify
-from tests.nodes import ADDRESS, HEAD, MODEL_URL, cluster, serve_model
+from tests.nodes import MODEL_URL, actors, need_namespaces, serve_model
 from tests.support import (
     ACKING,
     ARENA,
     FIXTURES,
     KEY,
-    NAMESPACES,
     ROOT,
     arena,
     bot,
     events,
     living,
-    need,
     play_plan,
     shell_agent,
     until,
@@ -48,20 +46,9 @@ for route in ("/observe", "/_admin/standings", "/s/" + 32 * "0" + "/observe"):
 
 @pytest.fixture
 def nodes():
-    for program in ("bwrap", "ip", "nsenter", "setpriv", "unshare"):
-        need(program)
-    if (tried := subprocess.run([*NAMESPACES, "true"], capture_output=True, text=True)).returncode:
-        pytest.skip(f"this machine refuses namespaces: {tried.stderr.strip()}")
+    need_namespaces()
     with cluster() as started:
         yield started
-
-
-def actors(node):
-    names = Counter()
-    for process in node.processes():
-        with suppress(psutil.Error):
-            names.update(re.findall(r"^ray::(\w+(?:Actor|Supervisor))", " ".join(process.cmdline())))
-    return names
 
 
 def holds(process, secret):
@@ -99,7 +86,7 @@ def start_floor(head, *agents, env=()):
     flags = ["--game", "six-max-no-limit-holdem", "--hands", HANDS, "--bankroll", 100_000, "--seats-per-actor", 3]
     flags += ["--turn-timeout", 300]
     roster = write_roster(head.disk, *agents)
-    driver = head.start(ARENA, "run", "--agents", roster, *flags, "--address", ADDRESS, "--out", "run", env=env)
+    driver = head.start(ARENA, "run", "--agents", roster, *flags, "--address", ADDRESS, "--out", "run", env=dict(env))
     log = head.disk / "run" / "events.jsonl"
 
     def is_under_way():
@@ -216,7 +203,6 @@ def test_a_node_that_cannot_open_a_sandbox_is_named(nodes):
         (["--address", "ray://head:10001"], "`ray start` one"),
         (["--address", "http://head:8265"], "HOST:PORT"),
         (["--address", "auto", "--isolation", "shared"], "choose one"),
-        (["--address", "auto", "--agent", "oracle", "--tasks-dir", ROOT / "benchmarks/casino/tasks"], "one machine"),
     ],
 )
 def test_what_no_cluster_can_do_is_refused(cli, flags, fix):

@@ -1,22 +1,19 @@
 """What KubeRay asks of the example's pods, asked of real Ray nodes that have only arena's dependencies."""
 
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.nodes import ADDRESS, cluster
-from tests.support import NAMESPACES, ROOT, need
+from arena.benchmarks.speed.nodes import ADDRESS, cluster
+from tests.nodes import need_namespaces
+from tests.support import ROOT
 
 
 @pytest.mark.slow
 def test_every_pod_has_its_own_probes_and_ray_answers_them():
-    for program in ("ip", "nsenter", "setpriv", "unshare"):
-        need(program)
-    if (tried := subprocess.run([*NAMESPACES, "true"], capture_output=True, text=True)).returncode:
-        pytest.skip(f"this machine refuses namespaces: {tried.stderr.strip()}")
+    need_namespaces()
     *_, example = yaml.safe_load_all((ROOT / "examples/kuberay.yaml").read_text())
     ports = set()
     for group in (example["spec"]["headGroupSpec"], *example["spec"]["workerGroupSpecs"]):

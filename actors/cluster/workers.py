@@ -5,6 +5,7 @@ and proxies. So Ray still ends a floor's workers when their supervisor dies, and
 """
 
 import asyncio
+import gc
 import os
 import pickle
 import secrets
@@ -111,6 +112,7 @@ class _Worker:
     def __init__(self) -> None:
         self._at_birth = list(sys.path), dict(os.environ)
         raise_file_limit()
+        gc.set_threshold(20_000)  # each waiting seat holds young objects, which at 700 are searched again and again
 
     async def load(self, lease: str, make: Callable[[], object], inherited: Inherited) -> None:
         skip_pauses()

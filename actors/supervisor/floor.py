@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from arena.actors.base import within
 from arena.actors.launcher import ActorLost, Launcher
@@ -35,6 +35,11 @@ PATIENCE = 10
 CLOSE_LIMIT = 6 * STOP_LIMIT
 
 
+class Mirrored(Protocol):
+    async def until_copied(self) -> None:
+        """Returns once the driver has all that the run folder holds now."""
+
+
 @dataclass(frozen=True)
 class FloorResources:
     """What the driver has set up on its node."""
@@ -50,6 +55,8 @@ class FloorResources:
     """On a cluster, in place of `sandboxes`: each is opened on its seat's node."""
     pacer: Pacing | None = None
     """A job's, since its floors share their keys."""
+    mirror: Mirrored | None = None
+    """For a floor that is played on another node than the driver's."""
 
 
 class FloorEnding(NamedTuple):
@@ -124,6 +131,8 @@ class FloorSupervisor:
         try:
             if self._plan.config.usage_tracking != "off":
                 self._files.begin_call(seat, lost_row)
+            if self._resources.mirror:  # so a node that is lost or cut off pays for nothing unseen
+                await self._resources.mirror.until_copied()
         except FloorError as error:
             self._decide("failed", str(error))
             raise
@@ -269,21 +278,22 @@ class FloorSupervisor:
 
     async def _start_clocks(self, opened: asyncio.Event) -> None:
         """Seats begin together, unless one is slow to start. Clocks start when every seat is ready or has failed."""
-        pending = {asyncio.create_task(supervisor.settled.wait()) for supervisor in self._seats.values()}
+        impatience: asyncio.TimerHandle | None = None
+        pending = [asyncio.create_task(supervisor.settled.wait()) for supervisor in self._seats.values()]
         try:
-            while pending:
-                patience = PATIENCE if len(pending) < len(self._seats) else None
-                settled, pending = await asyncio.wait(pending, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
-                if not settled:
-                    opened.set()
+            for settling in asyncio.as_completed(pending):
+                await settling
+                if impatience:
+                    impatience.cancel()
+                impatience = asyncio.get_running_loop().call_later(PATIENCE, opened.set)
             if not self._ending:
                 await self._service.start_clocks()
                 opened.set()
         except FloorError as error:
             self._decide("failed", str(error))
         finally:
-            for task in pending:
-                task.cancel()
+            for waiting in filter(None, (*pending, impatience)):
+                waiting.cancel()
 
     async def _watch_service(self) -> None:
         self._decide("failed", await self._service.failure())

@@ -13,14 +13,13 @@ from arena.actors.recorder import Recorder
 from arena.actors.seat.actor import SeatActor
 from arena.actors.supervisor.placement import Placement
 from arena.errors import FloorError
-from arena.plan.floor import FloorPlan
+from arena.plan.floor import UNPACKED_SEATS, FloorPlan
 from arena.plan.seats import SeatPlan
 from arena.records.events import Draft
 from arena.sandbox.base import COPY_LIMIT
 
 T = TypeVar("T")
 
-UNPACKED_SEATS = 16
 MAX_MOVES = 10
 STARTS_AT_ONCE = 16
 """Agents' processes. If hundreds shared the cores, every one of them would miss its time to start in."""

@@ -28,6 +28,9 @@ from arena.world.registry import WorldSource
 from arena.world.settings import check_setup
 from arena.world.workroom import Workroom
 
+UNPACKED_SEATS = 16
+"""A floor with more is large: its seats share actors, and spread over a cluster even in a job."""
+
 _RECORDED = {
     *("game", "hands", "bankroll", "reward", "drive", "sandbox", "isolation", "image", "cpus", "memory_mb"),
     *("turn_timeout", "agent_idle_timeout", "reasoning_effort", "usage_tracking", "provider_wait", "call_timeout"),
@@ -95,6 +98,12 @@ class FloorTask(Protocol):
     def recorded_settings(self) -> Json: ...
 
     @property
+    def folder(self) -> Path: ...
+
+    @property
+    def judges(self) -> list[Provider]: ...
+
+    @property
     def build_timeout(self) -> float: ...
 
     def scoring_limit(self, seats: int) -> float: ...
@@ -142,6 +151,22 @@ class FloorPlan:
     def needs_drivers_node(self, seat: str) -> bool:
         """On a cluster, a seat whose model is served on the driver's loopback cannot play from another node."""
         return bool(self.config.address) and seat in self.providers and self.providers[seat].is_on_loopback
+
+    @property
+    def why_it_stays(self) -> str | None:
+        """In a job on a cluster: why it is not played whole on any node."""
+        task, outside, world = self.task, self.outside, self.shared.world
+        if any(provider.is_on_loopback for provider in (*self.providers.values(), *(task.judges if task else ()))):
+            return "a model is served on this machine's loopback"
+        if world and world.code is not None:
+            return "the world is a file, which may need others beside it"
+        if outside and not outside.image and not (task and outside.folder.is_relative_to(task.folder)):
+            return "the outside service is a program on this machine"
+        return f"they have over {UNPACKED_SEATS} seats" if len(self.seats) > UNPACKED_SEATS and not task else None
+
+    def on_one_node(self) -> Self:
+        """With its seats beside its supervisor."""
+        return replace(self, config=self.config.model_copy(update={"address": None}))
 
     @property
     def can_resume(self) -> bool:
@@ -259,9 +284,9 @@ def check_floor(plan: FloorPlan) -> None:
         raise InputError("oracle and the workroom need a task; name one with --tasks-dir")
     boxed = plan.boxed
     check_sharing(config, [(seat.id, seat.image, seat.network, seat.login is not None) for seat in boxed])
-    if config.address and plan.task:
-        raise InputError("--address: tasks run on one machine, or their work would go with a node; leave it out")
-    if config.address and config.isolation == "shared":
+    if config.address and config.isolation == "shared" and not plan.task:
         raise InputError("--address spreads seats out, and --isolation shared puts them in one sandbox; choose one")
-    if (boxed and not config.address) or (plan.outside and plan.outside.image):
+    if config.address and plan.task and not plan.why_it_stays:
+        return  # the node that plays it checks its own sandboxes
+    if (boxed and (plan.task or not config.address)) or (plan.outside and plan.outside.image):
         BACKENDS[config.sandbox].check()

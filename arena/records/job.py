@@ -36,6 +36,8 @@ class Cell(BaseModel):
     state: Literal["planned", "finished", "interrupted", "failed"] = "planned"
     attempts: int = 0
     error: str | None = None
+    node: str | None = None
+    """On a cluster, the address of the node of its last attempt."""
 
 
 class GameRecord(BaseModel):

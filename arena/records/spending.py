@@ -1,7 +1,9 @@
 """What a job has spent so far, and who waits for a provider, from its floors' logs."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 
 from arena.errors import InputError
@@ -9,11 +11,13 @@ from arena.records.folder import EVENTS, FAILED
 from arena.records.lines import EventReader
 from arena.records.waits import Waits
 
+_MATTERS = re.compile('"(?:seat_usage|judge_usage|seat_provider_wait|floor_resumed)"')
+
 
 @dataclass
 class _Log:
     reader: EventReader
-    costs: dict[tuple[str, str], float] = field(default_factory=dict)
+    costs: dict[tuple[str, str], Fraction] = field(default_factory=dict)
     waits: Waits = field(default_factory=Waits)
 
 
@@ -25,11 +29,12 @@ class Spending:
         self._logs: dict[int, _Log] = {}
         """By inode, which a log keeps when its folder is moved."""
         self._latest: dict[str, _Log] = {}
+        self._usd: Fraction | None = None
+        """Exact, since it is changed by a difference for every call."""
 
     @property
     def usd(self) -> float | None:
-        costs = [cost for log in self._logs.values() for cost in log.costs.values()]
-        return round(sum(costs), 10) if costs else None
+        return None if self._usd is None else round(float(self._usd), 10)
 
     def waits(self, name: str) -> dict[str, str]:
         """Why each seat of that floor waits."""
@@ -43,9 +48,12 @@ class Spending:
                 log.reader.path = path
                 if path.parent.parent == self._job:
                     self._latest[name] = log
-                for event in log.reader.events():
+                for line in filter(_MATTERS.search, log.reader.lines()):
+                    event = log.reader.event(log.reader.parse(line))
                     log.waits.add(event)
                     if event.type in ("seat_usage", "judge_usage"):
                         cost, lost = event.payload.get("cost_usd"), event.payload.get("lost_usd", 0)
                         if cost is not None or lost:
-                            log.costs[event.type, event.actor] = (cost or 0) + lost
+                            key, total = (event.type, event.actor), Fraction((cost or 0) + lost)
+                            self._usd = (self._usd or 0) + total - log.costs.get(key, 0)
+                            log.costs[key] = total

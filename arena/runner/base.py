@@ -1,7 +1,9 @@
 """What the runner of a floor and the runner of a job share."""
 
+import asyncio
 import threading
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack
 from typing import Any, Generic, TypeVar
@@ -64,3 +66,9 @@ class Runner(ABC, Generic[T]):
             self.result.set_result(self.run())
         except BaseException as error:
             self.result.set_exception(error)
+
+
+async def done_before(task: asyncio.Task[Any], give_up: Callable[[], bool]) -> bool:
+    while not task.done() and not give_up():
+        await asyncio.wait([task], timeout=0.1)
+    return task.done()

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
@@ -26,12 +26,15 @@ from arena.runner.base import Runner
 from arena.runner.hard_deadline import hard_deadline
 from arena.runner.job_floor import JobFloor
 from arena.runner.job_settings import keep_settings, private_settings
+from arena.runner.nodes import Nodes
 from arena.sandbox.cache import Say
 from arena.services.proxy.pacing import Pacer, Pacing
 
 FAILURES_IN_A_ROW = 5
 """After so many failed floors, something is wrong with all of them."""
 TELL_WAITS_EVERY = 15
+STANDING_SHARE = 0.05
+"""Of the driver's time, for the leaderboard of a job that is under way. Each one costs more than the last."""
 
 
 class JobRunner(Runner[Job]):
@@ -82,7 +85,8 @@ class JobRunner(Runner[Job]):
         ]
         self._spending = Spending(self._folder)
         self._count_costs(cells)
-        self._rows = write_standing(self._folder, self._record, self._results)
+        self._done = sum(floor.is_finished for floor in self._floors)
+        self._write_standing()
 
     def _add_floors(self) -> None:
         plan, record = self.plan, self._record
@@ -103,6 +107,7 @@ class JobRunner(Runner[Job]):
         try:
             if count and not self._ending:
                 launcher = CONNECTION.launcher(self._first, self._say)
+                self._nodes = self._cluster(launcher)
                 with self._pacer(launcher) as pacer, ThreadPoolExecutor(self.plan.config.concurrency) as threads:
                     try:
                         for stage in self._stages():
@@ -139,6 +144,14 @@ class JobRunner(Runner[Job]):
                 return
         yield floors[start:]
 
+    def _cluster(self, launcher: Launcher) -> Nodes | None:
+        if not self.plan.config.address:
+            return None
+        for why, count in Counter(floor.why_it_stays for _, floor in self.plan.floors).items():
+            if why:
+                self._say(f"{count:,} of the floors stay on this node, since {why}")
+        return Nodes(launcher)
+
     @contextmanager
     def _pacer(self, launcher: Launcher) -> Iterator[Pacing | None]:
         if not any(floor.providers for _, floor in self.plan.floors):
@@ -156,7 +169,7 @@ class JobRunner(Runner[Job]):
         while playing or (waiting and not self._ending):
             while waiting and not self._ending and len(playing) < self.plan.config.concurrency:
                 floor = waiting.popleft()
-                playing[threads.submit(floor.play, pacer)] = floor
+                playing[threads.submit(floor.play, pacer, self._nodes)] = floor
             ended, _ = wait(playing, timeout=0.2, return_when=FIRST_COMPLETED)
             self._count_costs([floor.cell for floor in playing.values()])
             self._tell_waits(list(playing.values()))
@@ -171,8 +184,17 @@ class JobRunner(Runner[Job]):
                 self._failing = failing if floor.cell.state == "failed" else set()
                 if len(self._failing) == FAILURES_IN_A_ROW:
                     self._end("failed", f"{FAILURES_IN_A_ROW} floors in a row failed; the last: {floor.cell.error}")
-            if ended:
-                self._rows = write_standing(self._folder, self._record, self._results)
+            self._is_stale |= bool(ended)
+            if self._is_stale and time.monotonic() >= self._next_standing:
+                self._write_standing()
+        if self._is_stale and self.plan.config.until:
+            self._write_standing()
+
+    def _write_standing(self) -> None:
+        began = time.thread_time()
+        self._rows = write_standing(self._folder, self._record, self._results)
+        pause = (time.thread_time() - began) / STANDING_SHARE
+        self._is_stale, self._next_standing = False, time.monotonic() + pause
 
     def _count_costs(self, cells: list[Cell]) -> None:
         for cell in cells:
@@ -188,7 +210,8 @@ class JobRunner(Runner[Job]):
             self._say(who_waits(waits.items()))
 
     def _report(self, floor: JobFloor) -> None:
-        cell, done = floor.cell, sum(floor.is_finished for floor in self._floors)
+        self._done += floor.is_finished
+        cell, done = floor.cell, self._done
         seats = floor.result.results if floor.result else []
         faults = (f"but {seat.seat}: {fault}" for seat in seats if (fault := seat.error or seat.verifier_error))
         problem = cell.error or next(faults, None)

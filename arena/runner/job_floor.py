@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from arena.actors.supervisor.group import MAX_MOVES
 from arena.errors import ArenaError, InputError, describe
 from arena.plan.floor import FloorPlan
 from arena.records.folder import FAILED, PRIVATE
@@ -13,6 +14,8 @@ from arena.records.results import FloorResult
 from arena.records.run import load_run
 from arena.runner.base import Runner
 from arena.runner.floor import FloorRunner
+from arena.runner.nodes import Nodes
+from arena.runner.remote_floor import NodeLost, RemoteFloorRunner
 from arena.runner.resume import check_resumable, reopened
 from arena.sandbox.cache import Say
 from arena.scoring.summary import write_summaries
@@ -25,6 +28,7 @@ class JobFloor:
     def __init__(self, cell: Cell, plan: FloorPlan, folder: Path, say: Say, job: Runner[Any]) -> None:
         self.cell, self._plan, self._folder, self._say, self._job = cell, plan, folder, say, job
         self.result: FloorResult | None = None
+        self._tried: set[str] = set()
         with suppress(InputError):
             self._take(load_run(folder).floor)
 
@@ -36,28 +40,30 @@ class JobFloor:
     def has_begun(self) -> bool:
         return self._folder.exists()
 
-    def play(self, pacer: Pacing | None) -> None:
+    def play(self, pacer: Pacing | None, nodes: Nodes | None) -> None:
         """Blocks. A fault of the infrastructure is tried again; any other would only come back."""
-        for retries_left in reversed(range(RETRIES + 1)):
-            if self._job.is_stopping:
-                return
+        tries_left = {"fault": RETRIES, "lost node": MAX_MOVES}
+        while not self._job.is_stopping:
             self.cell.attempts += 1
+            cause = None
             try:
-                self._take(result := self._attempt(pacer))
-                worth_retrying = result.error_category == "infrastructure"
+                self._take(result := self._attempt(pacer, nodes))
+                cause = "fault" if result.error_category == "infrastructure" else None
             except (ArenaError, OSError) as error:
                 self.cell.state, self.cell.error = (
                     ("interrupted", None) if self._job.is_stopping else ("failed", describe(error))
                 )
-                worth_retrying = not isinstance(error, InputError)
-            if not (worth_retrying and retries_left) or self._job.is_stopping:
+                if not isinstance(error, InputError):
+                    cause = "lost node" if isinstance(error, NodeLost) else "fault"
+            if not (cause and tries_left[cause]) or self._job.is_stopping:
                 return
+            tries_left[cause] -= 1
             self._say(f"{self.cell.name} failed, and is tried again: {self.cell.error}")
 
     def _take(self, result: FloorResult) -> None:
         self.result, self.cell.state, self.cell.error = result, result.state, result.error
 
-    def _attempt(self, pacer: Pacing | None) -> FloorResult:
+    def _attempt(self, pacer: Pacing | None, nodes: Nodes | None) -> FloorResult:
         with ExitStack() as held:
             resume = None
             if (self._folder / PRIVATE).exists():
@@ -71,7 +77,20 @@ class JobFloor:
             if not resume and self._folder.exists():
                 self._set_aside()
             self.result = None
-            return FloorRunner(self._plan, self._say, resume=resume, pacer=pacer, job=self._job).run().floor
+            if nodes and not self._plan.why_it_stays:
+                return self._play_remotely(nodes, resume is not None, pacer)
+            plan = self._plan.on_one_node() if self._plan.task else self._plan  # a task's seats stay with its verifier
+            return FloorRunner(plan, self._say, resume=resume, pacer=pacer, job=self._job).run().floor
+
+    def _play_remotely(self, nodes: Nodes, resume: bool, pacer: Pacing | None) -> FloorResult:
+        with nodes.take(self._tried) as node:
+            self._tried.add(node.id)
+            self.cell.node = node.address
+            try:
+                return RemoteFloorRunner(self._plan, node, self._say, resume, pacer, self._job).run().floor
+            except NodeLost:
+                nodes.lose(node)
+                raise
 
     def _set_aside(self) -> None:
         (failed := self._folder.parent / FAILED).mkdir(exist_ok=True)

@@ -10,6 +10,7 @@ from arena.agents.context import MCP_COMMAND
 from arena.agents.install import copy_agent_folder, recipe_of
 from arena.plan.floor import FloorPlan
 from arena.records.carry_over import carry_over
+from arena.records.events import Json
 from arena.records.folder import FLOOR, create_run_folder, holding, read_private, write_private
 from arena.records.tally import Tally
 from arena.runner.resume import saved_settings
@@ -21,7 +22,9 @@ from arena.sandbox.spec import IMAGE_WORKDIR, SandboxSpec
 from arena.world.chance import new_seed
 
 
-async def prepare_floor(plan: FloorPlan, held: ExitStack, say: Say, resume: Path | None = None) -> FloorResources:
+async def prepare_floor(
+    plan: FloorPlan, held: ExitStack, say: Say, resume: Path | None = None, settings: Json | None = None
+) -> FloorResources:
     """`held` gets what must last as long as the floor. With `resume`, the caller holds that folder already."""
     backend = held.enter_context(BACKENDS[plan.config.sandbox](say))
     scratch = backend.folder
@@ -42,7 +45,8 @@ async def prepare_floor(plan: FloorPlan, held: ExitStack, say: Say, resume: Path
         carried = carry_over(folder, Tally.of(folder), list(plan.setup.seats), plan.deadline.seconds)
         (folder / FLOOR).unlink(missing_ok=True)  # its presence tells readers that the floor has ended
     else:
-        private = {"seed": plan.seed or new_seed(plan.config.seed), "scratch": str(scratch), **saved_settings(plan)}
+        private = {"seed": plan.seed or new_seed(plan.config.seed), "scratch": str(scratch)}
+        private |= settings or saved_settings(plan)
         roster = [seat.card.model_dump() for seat in plan.seats]
         folder, carried = create_run_folder(plan.config.out, plan.name, roster, private).absolute(), None
         held.enter_context(holding(folder))

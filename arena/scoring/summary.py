@@ -1,29 +1,30 @@
 """Derives a floor's summaries from its logs. It needs nothing that was only in memory."""
 
-import json
 import shutil
 from importlib.metadata import version
 from pathlib import Path
 
 from arena.errors import FloorError
-from arena.records.events import Json
-from arena.records.folder import EVENTS, FLOOR, PRIVATE, RESULTS, SKILL, read_private, replacing, write_json
+from arena.records.folder import FLOOR, PRIVATE, RESULTS, read_private, replacing, write_json
 from arena.records.graph import write_graph
-from arena.records.lines import EventReader
 from arena.records.results import ErrorCategory, FloorResult, SeatCard, State
 from arena.records.rollout import Rollout
-from arena.records.skill import Skill
 from arena.records.tally import Tally
-from arena.scoring.places import SkillPerStake, merits
+from arena.scoring.places import merits
 from arena.scoring.reward import seat_rewards
-from arena.scoring.skill import measure_skill
+from arena.scoring.skill_file import SkillFile, Skills
 from arena.world.base import World
 
 
 def write_summaries(
-    folder: Path, world: type[World] | None, state: State, error: str | None, category: ErrorCategory = "infrastructure"
+    folder: Path,
+    world: type[World] | None,
+    state: State,
+    error: str | None,
+    category: ErrorCategory = "infrastructure",
+    measured: Skills | None = None,
 ) -> None:
-    """The last three count only if the log has no last event that says how the floor ended."""
+    """The ending counts only if the log's last event tells of none. With `measured`, skill.jsonl is there already."""
     tally = Tally.of(folder)
     if not tally.opened:
         raise FloorError(error or "the floor was stopped before it opened")
@@ -31,7 +32,7 @@ def write_summaries(
     # A world's log carries its scores, but what an outside service did not tell us is unknown.
     standings = tally.scores if world or closed.get("standings") else {}
     scored = seat_rewards(tally, standings)
-    skill, per_stake = _skill(folder, world, closed.get("seed") or read_private(folder)["seed"])
+    skill, per_stake = measured or SkillFile(folder, world, closed.get("seed") or read_private(folder)["seed"]).finish()
     results, trees, steps = [], {}, {}
     with replacing(folder / RESULTS) as joined:
         for card in map(SeatCard.model_validate, tally.opened["roster"]):
@@ -70,16 +71,3 @@ def write_summaries(
     write_json(folder / FLOOR, floor.model_dump())
     if floor.state == "finished":
         (folder / PRIVATE).unlink(missing_ok=True)
-
-
-def _skill(folder: Path, world: type[World] | None, seed: str) -> tuple[dict[str, Skill], dict[str, Skill]]:
-    """In all, and for each stake."""
-    per_stake = SkillPerStake()
-    with replacing(folder / SKILL) as file:
-
-        def write(row: Json) -> None:
-            per_stake.add(row)
-            print(json.dumps(row), file=file)
-
-        skill = measure_skill(EventReader(folder / EVENTS).events(), world, seed, write) if world else None
-    return skill or {}, per_stake.by_seat()

@@ -7,11 +7,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from urllib.parse import quote
 
 from arena.config.floor import FloorConfig
 from arena.errors import FloorError, SeatError
 from arena.plan.floor import FloorPlan, OpenStep, Scoring
+from arena.plan.provider import Provider
 from arena.plan.sandboxes import is_oracle
 from arena.plan.seats import SeatPlan
 from arena.records.events import Draft, Json
@@ -41,10 +43,18 @@ class TaskOnFloor:
     @property
     def recorded_settings(self) -> Json:
         names = [plan.step.name for plan in self.steps if plan.step.name]
-        judges = sorted({plan.judge.provider.model for plan in self.steps if plan.judge})
+        judges = sorted({judge.model for judge in self.judges})
         extras = {"steps": names, "judges": judges, "trust_agent_code": self.trust_agent_code}
         settings = {"task": self.task.name, "network_mode": self.task.config.network_mode}
         return settings | {name: value for name, value in extras.items() if value}
+
+    @property
+    def folder(self) -> Path:
+        return self.task.folder
+
+    @property
+    def judges(self) -> list[Provider]:
+        return [plan.judge.provider for plan in self.steps if plan.judge]
 
     @property
     def build_timeout(self) -> float:

@@ -8,7 +8,10 @@ from importlib import import_module
 from arena.benchmarks.speed.table import HEAD
 from arena.errors import ArenaError, suggest
 
-ROWS = ("ready", "calls", "rounds", "turns", "command", "startup", "warm", "plumbing", "growth", "memory")
+ROWS = (
+    *("ready", "calls", "rounds", "turns", "command", "startup", "warm", "plumbing"),
+    *("growth", "release", "slow_model", "jobs", "memory"),
+)
 """Each is a module here, whose `rows(quick)` measures and yields."""
 
 

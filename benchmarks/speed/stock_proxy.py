@@ -2,8 +2,6 @@
 
 import json
 import socket
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -11,8 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from arena.benchmarks.speed.measure import Tree, started
-from arena.errors import FloorError
-from arena.sandbox.cache import cache_folder
+from arena.benchmarks.speed.venvs import installed
 
 VERSION = "1.108.22"
 """The `proxy` extra of the version that arena uses does not resolve."""
@@ -24,7 +21,8 @@ _QUIET = {f"LITELLM_LOCAL_{table}": "True" for table in _TABLES} | {"LITELLM_MOD
 @contextmanager
 def stock_proxies(count: int, models: Mapping[str, str]) -> Iterator[list[tuple[Tree, str]]]:
     """Each with its URL, once all listen. `models` gives each model's provider. They log nothing."""
-    program = _installed()
+    what = "the stock LiteLLM proxy (600 MB)"
+    program = installed(f"stock-litellm-{VERSION}", what, lambda _: [f"litellm[proxy]=={VERSION}"]) / "litellm"
     routes = [
         {"model_name": model.partition("/")[2], "litellm_params": {"model": model, "api_base": url, "api_key": "none"}}
         for model, url in models.items()
@@ -37,18 +35,6 @@ def stock_proxies(count: int, models: Mapping[str, str]) -> Iterator[list[tuple[
         for port, tree in trees.items():
             tree.until(partial(_listens, port))
         yield [(tree, f"http://127.0.0.1:{port}") for port, tree in trees.items()]
-
-
-def _installed() -> Path:
-    venv = cache_folder() / f"stock-litellm-{VERSION}"
-    if not (finished := venv / "finished").exists():
-        print(f"Installing the stock LiteLLM proxy (600 MB) into {venv}", file=sys.stderr)
-        pip = [str(venv / "bin" / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-        for step in ([sys.executable, "-m", "venv", "--clear", str(venv)], [*pip, f"litellm[proxy]=={VERSION}"]):
-            if subprocess.run(step, stdout=sys.stderr, check=False).returncode:
-                raise FloorError(f"the stock LiteLLM proxy cannot be installed: `{' '.join(step)}` failed")
-        finished.touch()
-    return venv / "bin" / "litellm"
 
 
 def _free_ports(count: int) -> list[int]:

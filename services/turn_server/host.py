@@ -38,6 +38,8 @@ class _Seat:
     ending: Outcome | None = None
     """Set if the seat was taken out of play before the rules ended it."""
     changed: asyncio.Event = field(default_factory=asyncio.Event)
+    turn_changed: asyncio.Event = field(default_factory=asyncio.Event)
+    """As `changed`, but not for an event."""
     moving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -126,10 +128,10 @@ class Host(ABC):
                 if missed:
                     turn["missed_events"] = missed
                 return f'{to_json(turn)[:-1]}, "events": [{", ".join(events)}]}}'
-            own.changed.clear()
+            (change := own.turn_changed if for_turn else own.changed).clear()
             with suppress(TimeoutError):
                 async with asyncio.timeout(until - now()):
-                    await own.changed.wait()
+                    await change.wait()
 
     async def act(self, seat: str, request_id: object, action: object) -> Answer:
         own = self._seats[seat]
@@ -176,12 +178,13 @@ class Host(ABC):
                 self._seats[event.actor].moves += 1
             case "seat_left" | "seat_sat_out":
                 self._seats[event.actor].ending = payload.get("reason", "idle")
+                self._wake(event.actor)
         if event.type in NOTES:
             self.clocks.absorb(event)
 
     def _deliver(self, drafts: Sequence[Draft]) -> None:
         for alias in deliver(drafts, self._inboxes):
-            self._wake(self.names.real(alias))
+            self._seats[self.names.real(alias)].changed.set()
 
     async def _accepted(self, seat: str) -> Answer:
         return Answer(200, f'{{"ok": true, "next": {await self.observe(seat)}}}'.encode())
@@ -201,6 +204,7 @@ class Host(ABC):
 
     def _wake(self, seat: str) -> None:
         self._seats[seat].changed.set()
+        self._seats[seat].turn_changed.set()
 
 
 def _fits(sent: object, logged: Any) -> bool:

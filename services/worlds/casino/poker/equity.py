@@ -1,7 +1,7 @@
 """Ranks many poker hands at once. A set of cards is an integer with one bit a card, 13 to a suit."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, reduce
 from itertools import combinations, combinations_with_replacement, permutations
 
 import numpy as np
@@ -32,6 +32,11 @@ def _build_tables() -> tuple[Cards, Cards, Cards, Cards]:
 
 
 _SIZE, _TOP, _AS_STRAIGHT, _AS_FLUSH = _build_tables()
+_AS_PAIRS = _SIZE[_TOP[2]] << 26 | _TOP[2] << 13
+_KICKERS_AT = 5 - 2 * _SIZE[_TOP[2]] << 13 | _TOP[2]
+"""By the paired ranks: the row of `_TOP` that fills the hand, and the pairs that it must leave out."""
+_RANK, _SUIT_BIT = np.arange(52) % 13, 1 << np.arange(52) // 13
+_DECK_BITS, _FIVE_ONES = np.array(list(_BIT.values()), dtype=np.int64), np.ones(5, dtype=np.int64)
 
 
 def bits(cards: Iterable[str]) -> Cards:
@@ -39,8 +44,7 @@ def bits(cards: Iterable[str]) -> Cards:
 
 
 def unseen(seen: Iterable[str]) -> Cards:
-    gone = set(seen)
-    return bits(card for card in DECK if card not in gone)
+    return _DECK_BITS[_DECK_BITS & sum(map(_BIT.__getitem__, set(seen))) == 0]
 
 
 def sample(deck: Cards, cards: int, rows: int, rng: np.random.Generator) -> Cards:
@@ -51,38 +55,53 @@ def sample(deck: Cards, cards: int, rows: int, rng: np.random.Generator) -> Card
 def strength(hands: Cards) -> Cards:
     """Of the best five among five to seven cards: the higher, the better."""
     a, b, c, d = (hands >> shift & _ONE_SUIT for shift in (0, 13, 26, 39))
-    held, four = a | b | c | d, a & b & c & d
-    two = a & b | c & d | (a | b) & (c | d)
-    three = _TOP[1][a & b & (c | d) | c & d & (a | b)]
-    pairs = _TOP[2][two]
-    best = _SIZE[pairs] << 26 | pairs << 13 | _TOP[5 - 2 * _SIZE[pairs], held ^ pairs]
-    with_three = np.where(two != three, _FULL_HOUSE | _TOP[1][two ^ three], _TRIPS | _TOP[2][held ^ three])
-    best = np.where(three > 0, with_three | three << 13, best)
-    best = np.where(four > 0, _QUADS | four << 13 | _TOP[1][held ^ four], best)
-    flush = _AS_FLUSH[a] | _AS_FLUSH[b] | _AS_FLUSH[c] | _AS_FLUSH[d]
-    return np.asarray(np.maximum(np.maximum(best, _AS_STRAIGHT[held]), flush))
+    both_ab, any_ab, both_cd, any_cd = a & b, a | b, c & d, c | d
+    held, two = any_ab | any_cd, both_ab | both_cd | any_ab & any_cd
+    best = np.asarray(_AS_PAIRS.take(two) | _TOP.take(_KICKERS_AT.take(two) ^ held))
+    three = np.asarray(both_ab & any_cd | both_cd & any_ab)
+    if len(rare := np.flatnonzero(three)):
+        best.put(rare, _with_three(*(np.take(ranks, rare) for ranks in (held, two, three, both_ab & both_cd))))
+    flush = _AS_FLUSH.take(a) | _AS_FLUSH.take(b) | _AS_FLUSH.take(c) | _AS_FLUSH.take(d)
+    return np.asarray(np.maximum(np.maximum(best, _AS_STRAIGHT.take(held)), flush))
+
+
+def _with_three(held: Cards, two: Cards, three: Cards, four: Cards) -> Cards:
+    """From the ranks of which a hand has at least one, two, three and four."""
+    three = _TOP[1][three]
+    best = np.where(two != three, _FULL_HOUSE | _TOP[1][two ^ three], _TRIPS | _TOP[2][held ^ three]) | three << 13
+    return np.where(four > 0, _QUADS | four << 13 | _TOP[1][held ^ four], best)
 
 
 def showdown(holes: Cards, boards: Cards) -> Cards:
     """Strengths by player and board. `holes` is players x (1 or boards) x cards, and `boards` is boards x 5."""
     if holes.shape[-1] == 2:
-        return strength(holes.sum(axis=-1) | boards.sum(axis=-1))
+        return strength(holes[..., 0] | holes[..., 1] | boards @ _FIVE_ONES)
     # Omaha takes exactly two cards of the player's and three of the board's: 60 hands, so they are looked up.
-    two_ranks, two_suit, two_bits = (part[..., :, None] for part in _subsets(holes, 2))
-    three_ranks, three_suit, three_bits = (part[..., None, :] for part in _subsets(boards, 3))
-    flushes = _AS_FLUSH[np.where(two_suit & three_suit, two_bits | three_bits, 0)]
-    return np.asarray(np.maximum(_unsuited_fives()[two_ranks, three_ranks], flushes).max(axis=(-2, -1)))
+    two_ranks, two_suit, two_bits = _subsets(holes, 2)
+    three_ranks, three_suit, three_bits = _subsets(boards, 3)
+    best: Cards = _unsuited_fives().take(13**3 * two_ranks[:, None] + three_ranks[:, None]).max(axis=(0, 1))
+    player, board = np.nonzero(np.bitwise_or.reduce(two_suit) & np.bitwise_or.reduce(three_suit))
+    own = (slice(None), None, player, board % holes.shape[1])
+    flushes = np.where(two_suit[own] & three_suit[:, board], two_bits[own] | three_bits[:, board], 0)
+    best[player, board] = np.maximum(best[player, board], _AS_FLUSH.take(flushes).max(axis=(0, 1)))
+    return best
 
 
 def _subsets(cards: Cards, size: int) -> tuple[Cards, Cards, Cards]:
-    """For each choice of `size` cards: their ranks in base 13, their suit's bit if they share one, and rank bits."""
-    suits, ranks = np.divmod(np.bitwise_count(cards - 1).astype(np.int64), 13)
-    ways = list(combinations(range(cards.shape[-1]), size))
+    """By choice of `size` cards, first: their ranks in base 13, their suit's bit if they share one, and rank bits."""
+    numbers = np.bitwise_count(np.moveaxis(cards, -1, 0) - 1, order="C")
+    ranks, ways = _RANK.take(numbers), choices(len(numbers), size).T
     return (
-        ranks[..., ways] @ 13 ** np.arange(size),
-        np.bitwise_and.reduce(1 << suits[..., ways], axis=-1),
-        np.bitwise_or.reduce(1 << ranks[..., ways], axis=-1),
+        reduce(lambda higher, lower: 13 * higher + lower, ranks[ways]),
+        reduce(np.bitwise_and, _SUIT_BIT.take(numbers)[ways]),
+        reduce(np.bitwise_or, (1 << ranks)[ways]),
     )
+
+
+@cache
+def choices(count: int, size: int) -> Cards:
+    """Each way to choose `size` places out of `count`, as a row."""
+    return np.array(list(combinations(range(count), size)), dtype=np.int64)
 
 
 @cache
@@ -105,13 +124,15 @@ def shares(strengths: Cards) -> NDArray[np.float64]:
 
 def complete(board: Sequence[str], rest: Cards) -> Cards:
     """The board, followed by each row of `rest`."""
-    return np.hstack([np.broadcast_to(bits(board), (len(rest), len(board))), rest])
+    boards = np.empty((len(rest), 5), dtype=np.int64)
+    boards[:, : len(board)], boards[:, len(board) :] = bits(board), rest
+    return boards
 
 
 def equity_against_any(hole: Sequence[str], board: Sequence[str], rivals: int, rows: int, seed: int) -> float:
     """A hand's share of the pot against unknown hands, by sampling."""
     missing, held = 5 - len(board), len(hole)
     drawn = sample(unseen([*hole, *board]), missing + rivals * held, rows, np.random.default_rng(seed))
-    theirs = drawn[:, missing:].reshape(rows, rivals, held).swapaxes(0, 1)
-    holes = np.concatenate([np.broadcast_to(bits(hole), (1, rows, held)), theirs])
+    holes = np.empty((1 + rivals, rows, held), dtype=np.int64)
+    holes[0], holes[1:] = bits(hole), drawn[:, missing:].reshape(rows, rivals, held).swapaxes(0, 1)
     return float(shares(showdown(holes, complete(board, drawn[:, :missing])))[0])

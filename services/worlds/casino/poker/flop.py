@@ -3,8 +3,8 @@
 import random
 import warnings
 from collections.abc import Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from functools import cache, cached_property, lru_cache
+from typing import TYPE_CHECKING, Literal, cast
 
 from arena.records.events import Json
 from arena.services.worlds.casino.cards import DECK, FACE_DOWN
@@ -65,7 +65,7 @@ class FlopPoker(Poker):
         hand.start(holes, state.bets, state.total_pot_amount - sum(state.bets), **stakes)
         staked = [start - now for start, now in zip(stacks, state.stacks, strict=True)]
         for cards in holes:
-            state.deal_hole("".join(cards))
+            state.deal_hole(_next_in_deck(state, cards))
         meter = None
         if round.appraising:
             from arena.services.worlds.casino.poker.luck import LuckMeter
@@ -78,8 +78,8 @@ class FlopPoker(Poker):
                 hand.turn_up(street, cards, state.total_pot_amount)
                 if meter:
                     meter.turn_up(cards, state.stacks, hand.folded)
-                state.burn_card(FACE_DOWN)
-                state.deal_board("".join(cards))
+                state.burn_card(_next_in_deck(state, [FACE_DOWN]))
+                state.deal_board(_next_in_deck(state, cards))
                 continue
             action = yield hand.prompt(at, state.stacks, state.bets, _raises(state))
             hand.note(at, action)
@@ -111,11 +111,37 @@ class FlopPoker(Poker):
             self.antes or 0,
             (self.small_blind, self.stake),
         )
+        game: pokerkit.Poker
         if self.variant == "FT":
-            return pokerkit.FixedLimitTexasHoldem(*table, self.stake, 2 * self.stake)
-        if self.variant == "PO":
-            return pokerkit.PotLimitOmahaHoldem(*table, self.stake)
-        return pokerkit.NoLimitTexasHoldem(*table, self.stake)
+            game = pokerkit.FixedLimitTexasHoldem(*table, self.stake, 2 * self.stake)
+        elif self.variant == "PO":
+            game = pokerkit.PotLimitOmahaHoldem(*table, self.stake)
+        else:
+            game = pokerkit.NoLimitTexasHoldem(*table, self.stake)
+        vars(game)["hand_types"] = tuple(map(_remembering, game.hand_types))
+        return game
+
+
+@cache
+def _remembering(kind: "type[pokerkit.Hand]") -> "type[pokerkit.Hand]":
+    """At a showdown PokerKit ranks each hand again for every other, and looks a rank up anew for each comparison."""
+    ranked = type(kind.__name__, (kind,), {"entry": cached_property(lambda hand: hand.lookup.get_entry(hand.cards))})
+    best = lru_cache(maxsize=64)(cast("type[pokerkit.Hand]", ranked).from_game)
+    return type(kind.__name__, (kind,), {"from_game": staticmethod(lambda hole, board: best((*hole,), (*board,)))})
+
+
+def _next_in_deck(state: "pokerkit.State", cards: Sequence[str]) -> "tuple[pokerkit.Card, ...]":
+    """PokerKit searches its deck several times for each card that it is given, so that holds no others."""
+    state.deck_cards.clear()
+    state.deck_cards.extend(map(_card, cards))
+    return tuple(state.deck_cards)
+
+
+@cache
+def _card(name: str) -> "pokerkit.Card":
+    import pokerkit
+
+    return next(pokerkit.Card.parse(name))
 
 
 def _fold(state: "pokerkit.State") -> None:
@@ -135,4 +161,4 @@ def _raises(state: "pokerkit.State") -> tuple[int, int] | None:
 
 
 def _name(state: "pokerkit.State", hole: list[str], board: list[str]) -> str:
-    return str(state.hand_types[0].from_game("".join(hole), "".join(board)).entry.label.value).lower()
+    return str(state.hand_types[0].from_game(map(_card, hole), map(_card, board)).entry.label.value).lower()

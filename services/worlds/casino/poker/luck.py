@@ -6,13 +6,22 @@ The worths are fixed before the cards fall, so every deal's luck averages zero h
 """
 
 from collections.abc import Collection, Sequence
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.services.worlds.casino.poker.equity import Cards, bits, complete, sample, shares, showdown, strength, unseen
+from arena.services.worlds.casino.poker.equity import (
+    Cards,
+    bits,
+    choices,
+    complete,
+    sample,
+    shares,
+    showdown,
+    strength,
+    unseen,
+)
 
 _SAMPLED_BOARDS = 600
 """Before the flop there are too many boards to count. A sample adds a little noise and no bias."""
@@ -32,6 +41,8 @@ _SHUFFLED_DECK = (
 )
 _YARDSTICKS = bits(_SHUFFLED_DECK.split()).reshape(-1, 2).sum(axis=1)
 """A spread of hold'em hands, to tell how good a hand looks to its holder."""
+_HEAT = (np.arange(len(_YARDSTICKS) + 1) / len(_YARDSTICKS)) ** 4
+"""By the number of yardsticks that a hand beats."""
 
 
 class _RunOuts(NamedTuple):
@@ -91,14 +102,12 @@ class LuckMeter:
     def _run_out(self, live: list[int], samples: int = 0) -> _RunOuts:
         """On a sample of the ways to finish the board, or on all of them. Those who folded get 0."""
         deck, missing = unseen([*self._dealt, *self._board]), 5 - len(self._board)
-        if samples:
-            rest = sample(deck, missing, samples, self._rng)
-        else:
-            rest = np.array(list(combinations(deck.tolist(), missing)), dtype=np.int64)
+        rest = sample(deck, missing, samples, self._rng) if samples else deck[choices(len(deck), missing)]
         boards = complete(self._board, rest)
         strengths = np.zeros((len(self._holes), len(boards)), dtype=np.int64)
         strengths[live] = showdown(self._holes[live], boards)
         if self._holes.shape[-1] > 2:  # Omaha's yardsticks would cost 60 times as much
             return _RunOuts(strengths, np.full(strengths.shape, _OMAHA_HEAT))
         yardsticks = strength(_YARDSTICKS[:, None] | boards.sum(axis=1))
-        return _RunOuts(strengths, (yardsticks < strengths[:, None]).mean(axis=1) ** 4)
+        beaten = (yardsticks < strengths[:, None]).view(np.uint8).sum(axis=1, dtype=np.uint8)
+        return _RunOuts(strengths, _HEAT.take(beaten))

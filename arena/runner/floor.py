@@ -59,7 +59,8 @@ class FloorRunner(Runner[Run]):
             raise InputError("\n".join(plan.missing_keys))
         super().__init__(plan, say, job)
         self.plan, self._resume, self._pacer = plan, resume, pacer
-        self._settings, self._hard_deadline, self._mirror = from_driver or (None, hard_deadline(plan), None)
+        self._from_driver = from_driver
+        self._hard_deadline = from_driver.hard_deadline if from_driver else hard_deadline(plan)
         self.folder: Path | None = None
         """The run folder, once the agents are installed."""
         self.human_url: str | None = None
@@ -71,12 +72,13 @@ class FloorRunner(Runner[Run]):
 
     async def _run(self, held: ExitStack) -> Run:
         skip_pauses()
-        preparing = asyncio.create_task(prepare_floor(self.plan, held, self._say, self._resume, self._settings))
+        settings, _, mirror = self._from_driver or (None, None, None)
+        preparing = asyncio.create_task(prepare_floor(self.plan, held, self._say, self._resume, settings))
         if not await done_before(preparing, self._stopping.is_set):
             preparing.cancel()
             await asyncio.wait([preparing], timeout=HARD_GRACE)
             raise FloorError("stopped before the floor opened")
-        resources = replace(preparing.result(), pacer=self._pacer, mirror=self._mirror)
+        resources = replace(preparing.result(), pacer=self._pacer, mirror=mirror)
         folder = resources.folder
         self.folder = self._resume or self.plan.config.out or Path(*folder.parts[-2:])
         ending = await self._supervise(resources, early := EarlySkill(self.plan, folder))

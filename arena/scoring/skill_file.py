@@ -29,7 +29,7 @@ class SkillFile:
         self._meter = SkillMeter(world, seed, self._write) if world and world.measures_skill else None
         self._per_stake = SkillPerStake()
         self._events: Iterator[Event] = iter(())
-        self._rows = tempfile.SpooledTemporaryFile(1 << 20, "w+", encoding="utf-8", dir=folder)  # noqa: SIM115
+        self._rows = tempfile.SpooledTemporaryFile(1 << 20, "w+", encoding="utf-8", dir=str(folder))  # noqa: SIM115
 
     def advance(self) -> bool:
         """By one event, if the log has another."""

@@ -44,7 +44,7 @@ def bits(cards: Iterable[str]) -> Cards:
 
 
 def unseen(seen: Iterable[str]) -> Cards:
-    return _DECK_BITS[_DECK_BITS & sum(map(_BIT.__getitem__, set(seen))) == 0]
+    return np.extract(_DECK_BITS & sum(map(_BIT.__getitem__, set(seen))) == 0, _DECK_BITS)
 
 
 def sample(deck: Cards, cards: int, rows: int, rng: np.random.Generator) -> Cards:
@@ -62,7 +62,8 @@ def strength(hands: Cards) -> Cards:
     if len(rare := np.flatnonzero(three)):
         best.put(rare, _with_three(*(np.take(ranks, rare) for ranks in (held, two, three, both_ab & both_cd))))
     flush = _AS_FLUSH.take(a) | _AS_FLUSH.take(b) | _AS_FLUSH.take(c) | _AS_FLUSH.take(d)
-    return np.asarray(np.maximum(np.maximum(best, _AS_STRAIGHT.take(held)), flush))
+    strongest: Cards = np.maximum(np.maximum(best, _AS_STRAIGHT.take(held)), flush)
+    return strongest
 
 
 def _with_three(held: Cards, two: Cards, three: Cards, four: Cards) -> Cards:

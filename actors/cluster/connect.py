@@ -46,9 +46,11 @@ class Connection:
         self._held = ExitStack()
         self._local: LocalRay | None = None
 
-    def launcher(self, plan: FloorPlan, say: Say) -> Launcher:
+    def launcher(self, plan: FloorPlan, say: Say, for_job: bool = False) -> Launcher:
         """Call it inside a `Runtime`. It connects if need be."""
         address, modules = plan.config.address, sorted(set(_modules_of(plan)))
+        if (for_job or self.users > 1) and (world := plan.shared.world) and world.is_built_in:
+            modules.append(f"{world.load().name}:{plan.config.game or ''}")  # a lone floor would only start later
         with self.lock:
             if "ray" in sys.modules and getattr(sys.modules["ray"], "is_initialized", bool)():
                 self._check(address)

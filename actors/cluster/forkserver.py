@@ -1,8 +1,9 @@
 """Ray's workers as forks of one process that has done their imports, which are most of an actor's time and memory.
 
-    forkserver.py serve LISTENER            imports the modules that its input names, and forks a worker on request
+    forkserver.py serve LISTENER            loads what its input names, and forks a worker on request
     forkserver.py ask SOCKET COMMAND...     what Ray starts in place of a worker's command
 
+Each word of the input is a module, or WORLD:GAME for what a built-in world's game loads on first use.
 It is run as a script, and `ask` imports nothing that a bare Python lacks.
 """
 
@@ -37,14 +38,16 @@ def serve(listener: socket.socket) -> None:
     from itertools import dropwhile
 
     from arena.actors.cluster.patches import set_process_title
+    from arena.world.registry import find_world
 
     inherited = dict(os.environ)
 
-    def preload(modules: list[str]) -> None:
+    def preload(words: list[str]) -> None:
         gc.disable()
-        for module in modules:
+        for word in words:
+            name, is_world, game = word.partition(":")
             with suppress(Exception):  # the actor that needs it will say what is wrong
-                importlib.import_module(module)
+                find_world(name)._preload(game or None) if is_world else importlib.import_module(name)
         set_process_title("arena-forkserver")  # it can find its place only while the variables stand
         gc.freeze()  # or each fork's collector would write to, and so copy, every page
         gc.enable()
@@ -57,9 +60,9 @@ def serve(listener: socket.socket) -> None:
     signal.signal(signal.SIGCHLD, reap)
     while len(os.listdir("/proc/self/task")) == 1:  # a fork has one thread, and whatever locks the others held
         if sys.stdin in select.select([sys.stdin, listener], [], [])[0]:
-            if not (modules := os.read(0, 1 << 16).decode().split()):
+            if not (words := os.read(0, 1 << 16).decode().split()):
                 return
-            preload(modules)
+            preload(words)
             continue
         with listener.accept()[0] as connection:
             if os.fork():

@@ -17,7 +17,6 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Any, ParamSpec, Self, TypeVar, cast
 
-import psutil
 import ray
 from ray.exceptions import RayActorError, RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
@@ -133,7 +132,15 @@ class _Worker:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(*(remote._release() for remote in list(_busy)))
-        return reusable and not psutil.Process().children()
+        return reusable and not _has_children()
+
+
+def _has_children() -> bool:
+    """psutil would read the whole machine's table of processes."""
+    with suppress(ChildProcessError):
+        os.waitpid(-1, os.WNOHANG)
+        return True
+    return False
 
 
 def _new_worker(name: str, node: str) -> Any:

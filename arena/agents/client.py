@@ -10,6 +10,7 @@ import aiohttp
 from arena.agents.turn_http import TurnHttp
 from arena.clock import now
 from arena.errors import SeatError
+from arena.records.encoding import from_json
 from arena.records.events import Json
 
 T = TypeVar("T")
@@ -51,7 +52,7 @@ class TurnClient:
 
     async def _call(self, method: str, route: str, body: Json | None = None) -> Json:
         status, raw = await self.carry(method, route, json.dumps(body).encode() if body else b"")
-        answer: Json = json.loads(raw)
+        answer: Json = from_json(raw)
         if status not in (200, 409, 413, 422):
             raise SeatError(f"the service answered HTTP {status}: {answer.get('error')}")
         return answer if "next" in answer or status == 200 else {**answer, "next": await self.observe()}

@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import os
 import re
 import sys
 from typing import Annotated
@@ -83,6 +84,7 @@ def main() -> None:
     # Imports and long logs make many objects and no garbage. Looking for it so often, and at the exit, is time lost.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and its idle threads spin
     protect_streams()
     status = _run()
     if isinstance(lost := output_error(), BrokenPipeError):

@@ -1,7 +1,8 @@
-"""JSON for what is written at every move or model call. Not for events.jsonl, whose hashes need its exact bytes."""
+"""JSON for what is written or read at every move or model call. Not for events.jsonl, whose hashes need its exact bytes."""
 
 import codecs
 import json
+from typing import Any
 
 import msgspec
 
@@ -13,6 +14,13 @@ def to_json(value: object) -> str:
     except (TypeError, ValueError, RecursionError):  # such as half a surrogate pair, or a key that is a bool
         return json.dumps(value)
     return text if text.isascii() else text.encode("ascii", "arena-json").decode()
+
+
+def from_json(raw: bytes) -> Any:
+    try:
+        return msgspec.json.decode(raw)
+    except ValueError:  # what `to_json` left to the standard library
+        return json.loads(raw)
 
 
 def _escape(error: UnicodeError) -> tuple[str, int]:

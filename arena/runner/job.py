@@ -106,7 +106,7 @@ class JobRunner(Runner[Job]):
         self._say(f"{most}{count} floor{'s' * (count != 1)} to play; the job folder is {self._folder}")
         try:
             if count and not self._ending:
-                launcher = CONNECTION.launcher(self._first, self._say)
+                launcher = CONNECTION.launcher(self._first, self._say, for_job=True)
                 self._nodes = self._cluster(launcher)
                 with self._pacer(launcher) as pacer, ThreadPoolExecutor(self.plan.config.concurrency) as threads:
                     try:

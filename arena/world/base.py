@@ -186,6 +186,10 @@ class World(ABC):
         """Raise `InputError` for a game that can rank nobody."""
         return Terms(cls.max_seats)
 
+    @classmethod  # noqa: B027
+    def _preload(cls, game: str | None) -> None:
+        """For built-in worlds: load now what play would load on first use, so that forked workers share it."""
+
     def check(self, seat: str, action: Action) -> None:  # noqa: B027
         """Raise `IllegalMove` for what `limits` cannot express. It changes nothing, and no other method may refuse."""
 

@@ -18,6 +18,8 @@ from arena.world.chance import new_seed
 from arena.world.registry import load_world
 
 HANDS = 20
+GAMES = {"blackjack": "six-deck-blackjack-s17", "hold'em": "heads-up-no-limit-holdem"}
+"""The first is what a tournament plays by default."""
 _PLAY = (
     """SCRIPT_RUN: casino act "$(casino observe | grep -o '"r[0-9]*"' | sed -n '1s/"//gp')" """
     """'{"verb": "bet", "args": {"on": "red", "amount": 10}}'"""
@@ -26,7 +28,9 @@ _PLAY = (
 
 def rows(quick: bool) -> Iterator[Row]:
     floors, agents = (2, 2) if quick else (40, 200)
-    yield beside_release(f"A tournament of {floors} floors of {HANDS} hands, two bots", partial(_tournament, floors))
+    for name, game in GAMES.items():
+        work = f"A tournament of {floors} floors of {HANDS} hands of {name}, two bots"
+        yield beside_release(work, partial(_tournament, game, floors))
     for seats in (4,) if quick else (300, 1000):
         yield beside_release(f"{seats:,} bots tour all games, {HANDS} rounds each", partial(_tour, seats))
     work = f"{agents} sandboxed ACP agents with a proxy each, {HANDS} rounds each; their own processes too"
@@ -44,8 +48,8 @@ def beside_release(work: str, measure: Callable[[str], Side]) -> Row:
     return Row(work, ours, theirs, "The release", ratios)
 
 
-def _tournament(floors: int, python: str) -> Side:
-    flags = ["--game", "heads-up-no-limit-holdem", "--floors", floors, "--hands", HANDS]
+def _tournament(game: str, floors: int, python: str) -> Side:
+    flags = ["--game", game, "--floors", floors, "--hands", HANDS]
     with played("tournament", bots(2), flags, python) as (side, folder):
         if len(runs := [*load_job(folder).runs()]) != floors:
             raise FloorError(f"the tournament played {len(runs)} of its {floors} floors")

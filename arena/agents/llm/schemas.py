@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from arena.model_apis.base import Json, chat_tool
+from arena.records.encoding import to_json
 
 _TYPES = {bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 
@@ -16,10 +17,13 @@ class MoveTool:
 
     def __init__(self) -> None:
         self._shape: Json = {"type": "object", "properties": {}}
+        self._last = ""
 
     def learn(self, legal_actions: list[Json]) -> bool:
         """Whether the tool has changed."""
-        before = self._shape
+        if (offered := to_json(legal_actions)) == self._last:
+            return False
+        before, self._last = self._shape, offered
         for action in legal_actions:
             self._shape = _merged(self._shape, _shape_of({k: v for k, v in action.items() if k != "limits"}))
         return self._shape != before

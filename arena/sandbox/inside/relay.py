@@ -8,6 +8,11 @@ The host speaks the same `Link`. This file is copied into sandboxes, so it uses 
 
 from __future__ import annotations
 
+import sys
+
+if __name__ == "__main__":
+    sys.modules["ssl"] = None  # type: ignore[assignment]  # asyncio does without, which saves each seat 1 MiB
+
 import asyncio
 import contextlib
 import functools
@@ -17,7 +22,6 @@ import os
 import signal
 import struct
 import subprocess
-import sys
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path

@@ -113,6 +113,9 @@ class Game(ABC):
         """What the house keeps of each opening bet under best play, by the name of the bet."""
         return {}
 
+    def preload(self) -> None:  # noqa: B027
+        """Import and compute now what its first rounds would."""
+
     @abstractmethod
     def play(self, round: Round) -> Script:
         """Yield a prompt for each move, get the move back, and return the result."""

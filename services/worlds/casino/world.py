@@ -85,6 +85,11 @@ class Casino(World):
             raise InputError(f"--bankroll: {setup.bankroll:g} cannot pay for {what}; give at least {to_chips(needed)}")
 
     @classmethod
+    def _preload(cls, game: str | None) -> None:
+        for played in [cls._game_named(game)] if game else GAMES.values():
+            played.preload()
+
+    @classmethod
     def _game_named(cls, name: str) -> Game:
         return named_game(name)
 

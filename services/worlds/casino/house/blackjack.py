@@ -61,6 +61,10 @@ class Blackjack(HouseGame):
 
         return BlackjackOdds(self.decks)
 
+    def preload(self) -> None:
+        for up in set(POINT.values()):
+            self.odds.worth(up, (2, 2), 1, 0)
+
     def deal(self, hand: Hand) -> Deal:
         return _Round(self, hand).play()
 

@@ -70,7 +70,8 @@ def _with_three(held: Cards, two: Cards, three: Cards, four: Cards) -> Cards:
     """From the ranks of which a hand has at least one, two, three and four."""
     three = _TOP[1][three]
     best = np.where(two != three, _FULL_HOUSE | _TOP[1][two ^ three], _TRIPS | _TOP[2][held ^ three]) | three << 13
-    return np.where(four > 0, _QUADS | four << 13 | _TOP[1][held ^ four], best)
+    strongest: Cards = np.where(four > 0, _QUADS | four << 13 | _TOP[1][held ^ four], best)
+    return strongest
 
 
 def showdown(holes: Cards, boards: Cards) -> Cards:

@@ -54,6 +54,12 @@ class FlopPoker(Poker):
             f"of less than a full raise does not reopen the betting.\n{MOVES}"
         )
 
+    def preload(self) -> None:
+        from arena.services.worlds.casino.poker.equity import equity_against_any
+
+        self._engine([self.buy_in] * 2, 2)
+        equity_against_any(DECK[: 4 if self.variant == "PO" else 2], [], 1, 1, 0)
+
     def play(self, round: Round) -> Script:
         stacks = [min(cents, self.buy_in) for cents in round.bankrolls.values()]
         state, hand = self._engine(stacks, len(stacks)), PokerHand(self, round, stacks)

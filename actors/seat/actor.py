@@ -27,6 +27,7 @@ from arena.sandbox.folders import FolderSandbox
 CANCEL_GRACE = 2
 WATCHES_A_SECOND = 25
 """For a whole floor, or on a large one the drives' watching would leave the service no time for moves."""
+_GATHER, _MANY_SEATS = 0.25, 16
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,12 @@ class SeatActor(Actor):
     def __init__(self, shared: SharedPlan, recorder: Recorder) -> None:
         self._shared, self._recorder = shared, recorder
         self._forwarders: dict[str, Forwarder] = {}
-        self._outbox = Outbox[Record](recorder.record, gather=0.25)
+        self._outbox = Outbox[Record](recorder.record, gather=_GATHER)
         self._contexts: dict[str, SeatContext] = {}
         self._sessions: dict[str, Session] = {}
         self._drives: dict[str, Drive] = {}
         self._tasks: dict[str, asyncio.Task[object]] = {}
+        self._endings: asyncio.Task[None] | None = None
         self._stopped: set[str] = set()
         self._http: aiohttp.ClientSession | None = None
 
@@ -85,7 +87,10 @@ class SeatActor(Actor):
 
     async def play(self, seat: str) -> Outcome:
         with self._as(seat):
-            return await self._drives[seat].run()
+            outcome = await self._drives[seat].run()
+            if outcome == "finished" and len(self._tasks) > _MANY_SEATS:
+                await self._gather_endings()
+            return outcome
 
     async def stop(self, seat: str) -> None:
         """End the agent for good, whatever it is doing."""
@@ -109,6 +114,12 @@ class SeatActor(Actor):
             http, self._http = self._http, None
             await http.close()
         await self._outbox.flush()
+
+    async def _gather_endings(self) -> None:
+        """An ending takes several calls between actors, which seats that end together can share."""
+        if self._endings is None or self._endings.done():
+            self._endings = asyncio.create_task(asyncio.sleep(_GATHER))
+        await asyncio.shield(self._endings)
 
     def _shared_with(self, order: SeatAssignment) -> SharedPlan:
         if order.prompt is None:

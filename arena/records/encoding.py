@@ -1,4 +1,4 @@
-"""JSON for what is written or read at every move or model call. Not for events.jsonl, whose hashes need its exact bytes."""
+"""JSON for what passes at every move or model call. Not for events.jsonl, whose hashes need its exact bytes."""
 
 import codecs
 import json

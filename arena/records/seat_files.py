@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,12 +28,13 @@ class Record(NamedTuple):
 class SeatFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self._path = cache(lambda seat, stream: folder / seat / STREAMS[stream])
         self._logged: Counter[tuple[str, str]] = Counter()
         self._open_calls: defaultdict[str, dict[str, Json]] = defaultdict(dict)
 
     def begin_call(self, seat: str, lost_row: Json) -> None:
         """`lost_row` stands for the call if its own row never comes."""
-        with _writing(self._folder / seat / STREAMS["llm"]):
+        with _writing(self._path(seat, "llm")):
             open_call(self._folder / seat, lost_row)
         self._open_calls[seat][lost_row["metadata"]["call_id"]] = lost_row
 
@@ -54,7 +56,7 @@ class SeatFiles:
                 calls[seat, stream].append(data)
             pieces[seat, stream].append(piece)
         for (seat, stream), parts in pieces.items():
-            with _writing(path := self._folder / seat / STREAMS[stream]):
+            with _writing(path := self._path(seat, stream)):
                 _append(path, b"".join(parts))
                 for row in calls[seat, stream]:
                     if self._open_calls[seat].pop(row["metadata"]["call_id"], None):

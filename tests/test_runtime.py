@@ -45,6 +45,17 @@ def test_three_threads_play_three_floors_and_leave_the_process_as_it_was(tmp_pat
     until(lambda: not living(set(psutil.Process().children()) - before[3]), "Ray to end", timeout=5)
 
 
+def test_the_workers_of_a_job_share_what_its_game_loads(tmp_path):
+    def has_numpy(process):
+        return any("numpy" in region.path for region in process.memory_maps())
+
+    roster = Roster(agents=[bot("optimal"), bot("random")])
+    with Runtime():
+        run_job(JobConfig(roster=roster, game="heads-up-no-limit-holdem", floors=2, hands=1, out=tmp_path / "job"))
+        (fork_server,) = {worker.parent() for worker in workers()}
+        assert has_numpy(fork_server)
+
+
 def test_a_runtime_uses_its_workers_again_and_replaces_one_that_died_idle(tmp_path):
     with Runtime():
         run_floor(config(tmp_path / "first"))

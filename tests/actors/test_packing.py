@@ -23,6 +23,11 @@ def test_seats_are_packed_only_on_a_large_floor_and_are_dealt_out_evenly():
     assert pack("aaaabbb", 3) == ["aab", "ab", "ab"]
 
 
+def test_seats_that_end_in_batches_get_the_same_results(tmp_path):
+    apart, packed = (play(tmp_path / str(n), bot(count=40), seats_per_actor=n, **TABLE) for n in (1, 40))
+    assert scores(apart) == scores(packed) and {r.outcome for r in packed.floor.results} == {"finished"}
+
+
 def test_packed_seats_get_the_same_results_as_unpacked(tmp_path, model):
     seats = (shell_agent("boxed", count=2), LLM | {"count": 2}, bot("random", count=2), bot("optimal"))
     apart, packed = (play(tmp_path / str(n), *seats, seats_per_actor=n, **TABLE) for n in (1, 7))

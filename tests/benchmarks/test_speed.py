@@ -9,8 +9,10 @@ import pytest
 
 from arena.benchmarks.speed.measure import started
 from arena.benchmarks.speed.table import Ratio, Row, Side
+from arena.benchmarks.speed.venvs import RELEASE
 from arena.errors import FloorError
-from tests.support import living, need
+from tests.nodes import need_namespaces
+from tests.support import ROOT, living, need
 
 FAMILY = """
 import os, signal, subprocess, sys, time
@@ -49,7 +51,7 @@ PLUMBING = (
 def works(done):
     assert done.returncode == 0, done.stderr
     rows = [line.split(" | ") for line in done.stdout.splitlines()[2:]]
-    assert all(len(row) == 4 and ("MiB" in row[1] or row[0][2:] in PLUMBING) and "CPU" in row[2] for row in rows)
+    assert all(len(row) == 4 and ("MiB" in row[1] or row[0][2:] in PLUMBING) and "CPU" in row[2] for row in rows), rows
     return [row[0].removeprefix("| ") for row in rows]
 
 
@@ -97,7 +99,23 @@ def test_chosen_rows_are_printed_in_order():
 @pytest.mark.slow
 def test_the_rows_that_start_floors_run():
     need("bwrap")
-    assert len(works(table("--quick", "ready", "calls", "rounds", "startup", "warm", "growth"))) == 14
+    assert len(works(table("--quick", "ready", "calls", "rounds", "startup", "warm", "growth"))) == 13
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_the_rows_beside_the_release_run():
+    need("bwrap")
+    if subprocess.run(["git", "-C", ROOT, "cat-file", "-e", RELEASE], capture_output=True, check=False).returncode:
+        pytest.skip("this copy of the project has no history to install the release from")
+    assert len(works(table("--quick", "release", "slow_model"))) == 5
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_the_rows_of_jobs_run_and_lose_a_node():
+    need_namespaces()
+    assert sum("one is killed" in work for work in works(table("--quick", "jobs"))) == 2
 
 
 @pytest.mark.slow

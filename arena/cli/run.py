@@ -72,7 +72,7 @@ def run(
     image: Annotated[Text, flag("--image", "NAME|DIR", "The seats' image, or a folder with its Dockerfile.")] = None,
     cpus: Annotated[Text, flag("--cpus", "N", "Cores for each seat in a container. Default: no limit.")] = None,
     memory_mb: Annotated[Text, flag("--memory-mb", "N", "Memory for each seat in a container. Default: 4096.")] = None,
-    address: Annotated[Text, flag("--address", "RAY", "Spread seats over a Ray cluster: HOST:PORT, or auto.")] = None,
+    address: Annotated[Text, flag("--address", "RAY", "Play on a Ray cluster: HOST:PORT, or auto.")] = None,
     seats_per_actor: Annotated[Text, flag("--seats-per-actor", "N|auto", "Default: 1, up to 16 seats.")] = None,
     deadline: Annotated[Text, flag("--deadline", "S", "Each seat's time. Default: 1200, or none with --hands.")] = None,
     turn_timeout: Annotated[Text, flag("--turn-timeout", "S", "The turn clock. Default: 120.")] = None,

@@ -131,7 +131,6 @@ def test_a_click_on_a_figure_opens_its_dossier(page, tmp_path):
     with serving(logs.write_log(tmp_path, opening("ann"), event("sat", places={"ann": "table"}))) as url:
         page.goto(f"{url}#seq=1")
         at_event(page, 1)
-        page.get_by_text("Shrink").click()
         box = page.locator("#town canvas").bounding_box()
         page.mouse.click(box["x"] + box["width"] / 2 + 213, box["y"] + box["height"] / 2 - 75)  # the table's head
         expect(page.locator("#dossier h3")).to_have_text("ann")

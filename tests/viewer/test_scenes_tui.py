@@ -68,7 +68,7 @@ async def test_a_speech_is_shown_whole_and_once_and_a_vote_with_its_voters(playe
     run = played("talk")
     speech = next(seen for seen in run.events() if seen.payload.get("said"))
     async with paused_at(run, speech.seq).run_test() as pilot:
-        screen = await shows(pilot.app, "Conversation", "werewolf", "seer", "LAST", without=["Nobody is at", "chips"])
+        screen = await shows(pilot.app, "Conversation", "seer", "FIRST", "LAST", without=["Nobody is at", "chips"])
         assert (SPEECH in prose(screen), screen.count("FIRST")) == (True, 1)
     vote = next(seen for seen in run.events() if seen.payload.get("ballots"))
     async with paused_at(run, vote.seq).run_test() as pilot:

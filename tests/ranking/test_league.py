@@ -170,6 +170,7 @@ def test_a_new_agent_that_plays_alone_costs_only_its_own_floors(jobs, tmp_path):
     assert arena("review", job).returncode == 0
 
 
+@pytest.mark.slow
 def test_an_interrupted_extension_of_a_suite_resumes(jobs, tmp_path):
     before = logs(job := shutil.copytree(jobs / "suite", tmp_path / "job"))
     roster = write_roster(tmp_path, bot("cautious"))

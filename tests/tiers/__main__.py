@@ -18,7 +18,8 @@ from arena.scripted.server import ScriptedModel
 from tests.tiers.floors import CHEAT, floors_of
 from tests.tiers.plan import SCOPE, changed_files, is_inert, plan
 
-STATIC_AND_UNIT = ("ruff check", "ruff format --check", "lint-imports", "pytest -n 2 --dist worksteal", "mypy")
+UNIT = "pytest -n 2 --dist worksteal --durations 40"
+STATIC_AND_UNIT = ("ruff check", "ruff format --check", "lint-imports", UNIT, "mypy")
 BAND = 0.1
 
 

@@ -200,6 +200,7 @@ def test_seven_models_play_on_the_strict_stand_in_hear_every_speech_and_cannot_p
     assert review([run.path], (), 0).verdict.startswith("mergeable")
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(900)
 def test_claude_code_plays_it_from_its_sandbox(tmp_path, model):
     need("bwrap")

@@ -184,6 +184,18 @@ class FloorPlan:
         return Setup(tuple(seat.id for seat in self.seats), config.bankroll, config.game, config.hands, config.options)
 
     @property
+    def service_has_own_network(self) -> bool:
+        """Under `local`, a seat on a login shares the host's loopback, and must not find an outside service there."""
+        return self.config.sandbox == "local" and any(seat.login for seat in self.seats)
+
+    @property
+    def host_ports(self) -> set[int]:
+        """Those that its outside service listens on, which no other floor can have meanwhile."""
+        if not self.outside or self.outside.image or self.service_has_own_network:
+            return set()
+        return {probe.port for program in self.outside.services for probe in program.probes}
+
+    @property
     def service_env(self) -> dict[str, str]:
         """The variables of an outside service."""
         told = {"ARENA_SEATS": ",".join(self.setup.seats), "ARENA_BANKROLL": str(self.setup.bankroll)}

@@ -104,6 +104,9 @@ class JobRunner(Runner[Job]):
     def _run(self) -> None:
         count, most = sum(not floor.is_finished for floor in self._floors), "At most " * bool(self.plan.config.until)
         self._say(f"{most}{count} floor{'s' * (count != 1)} to play; the job folder is {self._folder}")
+        wanted = Counter(port for floor in self._floors if not floor.is_finished for port in floor.host_ports)
+        if self.plan.config.concurrency > 1 and any(floors > 1 for floors in wanted.values()):
+            self._say("Floors whose outside services need the same port of this machine play one at a time")
         try:
             if count and not self._ending:
                 launcher = CONNECTION.launcher(self._first, self._say, for_job=True)
@@ -168,7 +171,10 @@ class JobRunner(Runner[Job]):
         playing: dict[Future[None], JobFloor] = {}
         while playing or (waiting and not self._ending):
             while waiting and not self._ending and len(playing) < self.plan.config.concurrency:
-                floor = waiting.popleft()
+                taken = {port for floor in playing.values() for port in floor.host_ports}
+                if not (floor := next((floor for floor in waiting if taken.isdisjoint(floor.host_ports)), None)):
+                    break
+                waiting.remove(floor)
                 playing[threads.submit(floor.play, pacer, self._nodes)] = floor
             ended, _ = wait(playing, timeout=0.2, return_when=FIRST_COMPLETED)
             self._count_costs([floor.cell for floor in playing.values()])

@@ -28,6 +28,7 @@ class JobFloor:
     def __init__(self, cell: Cell, plan: FloorPlan, folder: Path, say: Say, job: Runner[Any]) -> None:
         self.cell, self._plan, self._folder, self._say, self._job = cell, plan, folder, say, job
         self.result: FloorResult | None = None
+        self.host_ports = plan.host_ports
         self._tried: set[str] = set()
         with suppress(InputError):
             self._take(load_run(folder).floor)

@@ -34,9 +34,7 @@ class OutsideHost(Host):
         assert plan.outside
         self.url = ""
         self._config, self._folder, self._start = config, folder, setup.bankroll
-        # Under `local`, a seat on a login shares the host's loopback, and must not find the service there.
-        own_network = config.sandbox == "local" and any(seat.login for seat in plan.seats)
-        log, self._name = folder / SERVICE_LOG, plan.outside.name
+        log, self._name, own_network = folder / SERVICE_LOG, plan.outside.name, plan.service_has_own_network
         self._processes = OutsideProcesses(plan.outside, plan.service_env, sandbox, log, self.fail, own_network)
         connector = self._processes.connector()
         self._http = aiohttp.ClientSession(connector=connector, timeout=aiohttp.ClientTimeout(sock_read=CALL_LIMIT))

@@ -4,8 +4,8 @@ import tomllib
 import psutil
 import pytest
 
-from arena import InputError
-from tests.support import bot, counter_service, events, need, outputs, play, results, shell_agent
+from arena import InputError, load_job
+from tests.support import arena, bot, counter_service, events, need, outputs, play, results, shell_agent, write_roster
 
 ACT = 'curl -s -o /dev/null -w "%{{http_code}} " "$ARENA_SERVICE_URL/act" -d \'{{"request_id": "{}", "action": {}}}\''
 ADD = '{{"verb": "add", "args": {{"n": {}}}}}'
@@ -75,3 +75,10 @@ def test_a_score_that_is_no_finite_number_is_put_down_to_the_service(tmp_path, s
     program.write_text(program.read_text().replace('+= move["action"]["args"]["n"]', f"= {score}"))
     error = play(tmp_path / "run", bot(name="a"), environment_manifest=manifest).floor.error
     assert error == "the service counter failed: GET /_admin/standings gives no finite number for a"
+
+
+def test_the_floors_of_a_job_take_turns_at_the_services_port(tmp_path):
+    flags = ["--environment-manifest", counter_service(tmp_path), "--agents", write_roster(tmp_path, bot(count=2))]
+    done = arena("tournament", *flags, "--floors", 3, "--out", "job", cwd=tmp_path)
+    assert done.returncode == 0 and "play one at a time" in done.stderr, done.stderr
+    assert [(cell.state, cell.attempts) for cell in load_job(tmp_path / "job").record.floors] == [("finished", 1)] * 3

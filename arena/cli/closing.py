@@ -7,6 +7,7 @@ from rich.text import Text
 
 from arena.cli.columns import Row, figure, print_table
 from arena.cli.output import say, wrapped
+from arena.records.events import Json
 from arena.records.results import FloorResult, illegal_rate
 from arena.records.run import Run
 from arena.records.skill import Skill
@@ -16,8 +17,8 @@ _OUTCOME_STYLES = {"finished": "", "error": "red"}
 
 
 def print_closing(run: Run) -> None:
-    floor = run.floor
-    print_table(list(_rows(floor)), "seat", words=["outcome", "role"])
+    floor, opened = run.floor, next(run.events()).payload
+    print_table(list(_rows(floor, opened["settings"])), "seat", words=["outcome", "role"])
     if figures := [f"{name} {round(value, 3):,g}" for name, value in floor.headline.items()]:
         say(wrapped(", ".join(figures)))
     if hardly_played(floor):
@@ -37,19 +38,24 @@ def print_closing(run: Run) -> None:
     folder = shlex.quote(str(run.path))
     if floor.state != "finished":
         say(f"This floor was {floor.state.replace('failed', 'cut short')}; these are the standings so far.")
-        if next(run.events()).payload["world"]:
+        if opened["world"]:
             say(f"Resume:  arena resume {folder}")
     say(f"Watch:   arena watch {folder}\nReplay:  arena view {folder}")
 
 
-def _rows(floor: FloorResult) -> Iterator[Row]:
+def _rows(floor: FloorResult, settings: Json) -> Iterator[Row]:
+    unit = settings.get("score_unit", "chips")
+    # As in the viewers, points count from 0, since a bankroll means nothing there.
+    zero = floor.starting_bankroll if unit == "points" and "starting_score" not in settings else 0
+    scores = {seat: score - zero for seat, score in floor.standings.items()}
+    has_scores = floor.starting_bankroll != zero or floor.reward_mode == "coop"
     metered = any(result.raw or result.total_tokens for result in floor.results)
     has_faults = metered or any(result.illegal_moves for result in floor.results)
     has_roles = any(floor.roles_of(result.seat) for result in floor.results)
     results, marked = {result.seat: result for result in floor.results}, hardly_played(floor)
     rank, above = 0, None
     for place, (seat, merit) in enumerate(merits(floor).items(), 1):
-        result, chips, reward = results[seat], floor.standings.get(seat), floor.reward.get(seat)
+        result, reward = results[seat], floor.reward.get(seat)
         rank, above = rank if merit == above else place, merit
         faults = {"illegal": figure(result.illegal_moves), "unreadable": figure(result.unreadable_replies)}
         yield {
@@ -57,7 +63,7 @@ def _rows(floor: FloorResult) -> Iterator[Row]:
             "seat": result.seat + (" *" if seat in marked else ""),
             **({"skill per stake": _skill(floor.skill_per_stake.get(seat), "%")} if floor.skill_per_stake else {}),
             **({"role": ", ".join(floor.roles_of(result.seat))} if has_roles else {}),
-            **({"chips": figure(chips, ",.2f")} if floor.starting_bankroll or floor.reward_mode == "coop" else {}),
+            **({"chips" if unit == "chips" else "score": figure(scores.get(seat), ",.2f")} if has_scores else {}),
             "reward": Text(figure(reward, "+,.2f"), "" if not reward else "green" if reward > 0 else "red"),
             **({"skill": _skill(floor.skill.get(seat))} if floor.skill and not floor.skill_per_stake else {}),
             "moves": figure(result.moves),

@@ -87,7 +87,7 @@ def certainty(floor: FloorResult) -> Iterator[str]:
     if not floor.skill_per_stake:
         yield "One floor is too short to tell skill from luck; `arena tournament` can."
         return
-    yield "The seats are ranked by their skill for each chip staked, with the luck of the cards taken out."
+    yield "The seats are ranked by their skill for each stake, with luck taken out."
     seats, own = _contenders(floor), floor.skill_per_stake
     if close := [(upper, lower) for upper, lower in pairwise(seats) if not _are_apart(own[upper], own[lower], seats)]:
         which = f"{len(close):,} pairs of neighbours apart, such as {' and '.join(close[0])}"

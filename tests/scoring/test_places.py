@@ -62,3 +62,18 @@ def test_floor_json_has_the_best_player_first_even_when_another_won_more(tmp_pat
     settings = {"game": "infinite-deck-blackjack", "hands": 30, "seed": 2}
     floor = play(tmp_path / "run", bot("reckless"), bot("random"), bot("optimal"), **settings).floor
     assert floor.ranking[0] == "bot-optimal" != max(floor.standings, key=floor.standings.get)
+
+
+@pytest.mark.parametrize(
+    ("world", "settings", "columns"),
+    [
+        ("casino", {}, "chips reward"),
+        ("openspiel", {"game": "tic_tac_toe"}, "seat reward"),
+        ("openspiel", {"game": "tic_tac_toe", "reward": "coop"}, "seat score reward"),
+    ],
+)
+def test_only_a_world_of_chips_shows_chips_and_points_count_from_nothing(tmp_path, capsys, world, settings, columns):
+    print_closing(play(tmp_path / "run", bot(count=2), benchmark=world, hands=1, seed=1, **settings))
+    shown = " ".join(capsys.readouterr().out.partition("Watch:")[0].split())
+    assert columns in shown
+    assert world == "casino" or not any(word in shown for word in ("chips", "1,00", "999"))

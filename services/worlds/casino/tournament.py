@@ -82,6 +82,12 @@ class CasinoTournament(Casino):
             public |= {"rules": views.tournament_table_rules(table.game), "leave_ends_play": None}
         return public, private
 
+    def info(self, seat: str, topic: str) -> Json | None:
+        found = super().info(seat, topic)
+        if found and topic.startswith("rules/"):
+            found["rules"] = views.tournament_table_rules(GAMES[found["game"]])
+        return found
+
     def _stack(self, account: Account) -> int:
         return to_cents(self.setup.bankroll)
 

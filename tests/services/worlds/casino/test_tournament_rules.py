@@ -120,3 +120,10 @@ def test_a_game_with_no_decision_is_refused():
     assert "european-roulette" not in RANKED
     with pytest.raises(InputError, match="no decision"):
         CasinoTournament.terms("european-roulette")
+
+
+@pytest.mark.parametrize("game", [BLACKJACK, HOLDEM])
+def test_the_rules_that_a_seat_asks_for_are_those_of_its_table(game):
+    world = table(game)[0].world
+    assert world.info("a", f"rules/{game}") == {"game": game, "rules": world.view("a")[0]["rules"]}
+    assert world.info("a", "rules/chess") is None

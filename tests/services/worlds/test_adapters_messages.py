@@ -8,6 +8,7 @@ import pytest
 import textarena
 
 from arena.agents.llm.wording import Observations
+from arena.records.events import SCENE
 from arena.services.worlds.adapters.text_arena import TextArena, catalog
 from arena.services.worlds.adapters.text_arena.v1 import TextArenaV1
 from arena.world.speech import CAUTION
@@ -154,8 +155,9 @@ def test_a_players_hand_does_not_reach_its_rival(game, secret):
     assert not [found for found in secrets if found in seen(floor, "b")]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize(
+    "family", [pytest.param(name, marks=[pytest.mark.slow] * (name != "IteratedPrisonersDilemma")) for name in FAMILIES]
+)
 def test_in_every_game_words_arrive_as_the_rules_say_and_only_in_quotes(family):
     floor, policy = table(game := FAMILIES[family]), TextArena.policies["random"](random.Random(1))
     while waiting := floor.to_act():
@@ -169,4 +171,8 @@ def test_in_every_game_words_arrive_as_the_rules_say_and_only_in_quotes(family):
     ]
     assert all(SPEECH.fullmatch(line) for line in heard)
     assert bool(heard) == (CAUTION in TextArena.rules_of(game))
-    assert not [event for event in floor.events if len(event.payload["to"]) > 1 and "FORGED" in str(event.payload)]
+    for event in floor.events:
+        if len(event.payload["to"]) > 1 and "FORGED" in str(event.payload):
+            # Only the viewers get a scene, and it repeats what each of those seats has read.
+            assert event.type == SCENE
+            assert all(event.payload["diagrams"]["board"] in seen(floor, seat) for seat in event.payload["to"])

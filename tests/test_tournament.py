@@ -4,7 +4,6 @@ import csv
 import json
 import signal
 
-import psutil
 import pytest
 
 from arena import load_job
@@ -18,22 +17,32 @@ def first_cards(run, slot):
     return next(e.payload["cards"][seat] for e in run.events() if seat in e.payload.get("cards", {}))
 
 
+def sleepers(driver):
+    """The agents that wait for the test, one for each floor in play. Ending its `sleep` lets an agent play."""
+    return {process for process in family(driver) if living([process]) == [["sleep", "988"]]}
+
+
 def test_a_job_outlives_a_lost_supervisor_and_a_signal_and_ranks_on_duplicate_deals(tmp_path):
     job = tmp_path / "job"
-    spy = shell_agent("spy", f"ls {job} || echo unseen; sleep 3; {PLAY}")  # long enough to be killed in play
+    spy = shell_agent("spy", f"ls {job} || echo unseen; sleep 988; {PLAY}")
     flags = ("--game", BLACKJACK, "--hands", 5, "--floors", 4, "--seats-per-actor", 2, "--concurrency", 2)
     driver = start(
         "tournament", "--agents", write_roster(tmp_path, bot("optimal"), spy), *flags, "--out", job, cwd=tmp_path
     )
 
-    def supervisors():
-        logs = [job / name / "events.jsonl" for name in ("floor-1", "floor-2")]
-        opened = all(log.exists() and log.stat().st_size for log in logs)
-        found = [p for p in family(driver) if "FloorSupervisor" in str(living([p]))]
-        return opened and found
+    def two_floors(other_than=frozenset()):
+        def waiting():
+            found = sleepers(driver)
+            return len(found) == 2 and found != other_than and found
 
-    psutil.Process.kill(until(supervisors, "the first floors")[0])
-    until(lambda: all(cell.state == "finished" for cell in load_job(job).record.floors[:2]), "two floors", 300)
+        return until(waiting, "two floors in play")
+
+    first = two_floors()
+    next(p for p in family(driver) if "FloorSupervisor" in str(living([p]))).kill()
+    for sleeper in two_floors(other_than=first):
+        sleeper.kill()
+    until(lambda: all(cell.state == "finished" for cell in load_job(job).record.floors[:2]), "two floors to end")
+    two_floors()
     driver.send_signal(signal.SIGINT)
     said = "".join(driver.communicate())
     assert (driver.returncode, load_job(job).record.state) == (130, "interrupted"), said
@@ -41,9 +50,12 @@ def test_a_job_outlives_a_lost_supervisor_and_a_signal_and_ranks_on_duplicate_de
     assert f"arena resume {job}" in said
     before = (job / "floor-1" / "events.jsonl").read_bytes()
 
-    done = arena("resume", job, "--json")
-    assert done.returncode == 0, done.stderr
-    rows, runs = json.loads(done.stdout), list(load_job(job).runs())
+    driver = start("resume", job, "--json", cwd=tmp_path)
+    for sleeper in two_floors():
+        sleeper.kill()
+    printed, said = driver.communicate()
+    assert driver.returncode == 0, said
+    rows, runs = json.loads(printed), list(load_job(job).runs())
     assert (job / "floor-1" / "events.jsonl").read_bytes() == before
     assert [(row["agent"], row["floors"], row["sets"]) for row in rows] == [("bot-optimal", 4, 2), ("spy", 4, 2)]
     skills = [run.floor.skill["spy"].value for run in runs]

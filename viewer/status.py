@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from arena.records.events import Json
+from arena.records.tally import is_shown_from_zero
 from arena.records.text import one_line
 from arena.records.waits import who_waits
 from arena.viewer.colors import seat_color
@@ -93,7 +94,7 @@ class Status:
         timeline.unit = one_line(settings.get("score_unit") or timeline.unit)[:20]
         if settings.get("task") and timeline.start == 0:  # with no service, the verifier's is the only score
             timeline.unit, self._is_scored_by_verifier = "reward", True
-        elif timeline.unit == "points" and "starting_score" not in settings:  # a bankroll means nothing there
+        elif is_shown_from_zero(settings):
             self._zero, timeline.start = timeline.start or 0, 0
 
     def _verify(self, frame: int, seat: Seat, payload: Json) -> None:

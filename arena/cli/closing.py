@@ -11,6 +11,7 @@ from arena.records.events import Json
 from arena.records.results import FloorResult, illegal_rate
 from arena.records.run import Run
 from arena.records.skill import Skill
+from arena.records.tally import is_shown_from_zero
 from arena.scoring.places import certainty, hardly_played, merits
 
 _OUTCOME_STYLES = {"finished": "", "error": "red"}
@@ -45,8 +46,7 @@ def print_closing(run: Run) -> None:
 
 def _rows(floor: FloorResult, settings: Json) -> Iterator[Row]:
     unit = settings.get("score_unit", "chips")
-    # As in the viewers, points count from 0, since a bankroll means nothing there.
-    zero = floor.starting_bankroll if unit == "points" and "starting_score" not in settings else 0
+    zero = floor.starting_bankroll if is_shown_from_zero(settings) else 0
     scores = {seat: score - zero for seat, score in floor.standings.items()}
     has_scores = floor.starting_bankroll != zero or floor.reward_mode == "coop"
     metered = any(result.raw or result.total_tokens for result in floor.results)

@@ -15,6 +15,11 @@ COUNTS = ("illegal_moves", "unreadable_replies", "forced_moves")
 """The fields of `seat_counts`."""
 
 
+def is_shown_from_zero(settings: Json) -> bool:
+    """Whether screens take the bankroll off a score. It means nothing in a world that counts points."""
+    return settings.get("score_unit") == "points" and "starting_score" not in settings
+
+
 @dataclass
 class Tally:
     opened: Json = field(default_factory=dict)

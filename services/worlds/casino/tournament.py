@@ -78,15 +78,12 @@ class CasinoTournament(Casino):
 
     def view(self, seat: str) -> tuple[Json, Json]:
         public, private = super().view(seat)
-        if table := self._hall.table_of.get(seat):
-            public |= {"rules": views.tournament_table_rules(table.game), "leave_ends_play": None}
+        if seat in self._hall.table_of:
+            public["leave_ends_play"] = None
         return public, private
 
-    def info(self, seat: str, topic: str) -> Json | None:
-        found = super().info(seat, topic)
-        if found and topic.startswith("rules/"):
-            found["rules"] = views.tournament_table_rules(GAMES[found["game"]])
-        return found
+    def _table_rules(self, game: Game) -> str:
+        return views.tournament_table_rules(game)
 
     def _stack(self, account: Account) -> int:
         return to_cents(self.setup.bankroll)

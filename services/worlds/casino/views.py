@@ -65,11 +65,11 @@ def queue(game: Game) -> Json:
     return {"place": "lobby", "waiting_for": game.id}
 
 
-def table(table: Table, has_lobby: bool) -> Json:
+def table(table: Table, rules: str, has_lobby: bool) -> Json:
     return {
         "place": table.place,
         "game": table.game.id,
-        "rules": table.game.rules,
+        "rules": rules,
         "seats": table.seats,
         "leave_ends_play": not has_lobby,
         "last_round": table.last_round,

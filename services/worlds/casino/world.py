@@ -153,7 +153,7 @@ class Casino(World):
         if table := self._hall.table_of.get(seat):
             if cards := table.round.hole_cards.get(seat):
                 private["cards"] = cards
-            return views.table(table, has_lobby=self._only_game is None), private
+            return views.table(table, self._table_rules(table.game), has_lobby=self._only_game is None), private
         if game := self._hall.queued_for.get(seat):
             return views.queue(game), private
         return {"place": None} if self.is_done(seat) else views.lobby(self._hall), private
@@ -164,7 +164,7 @@ class Casino(World):
         if topic == "cashier":
             return views.cashier(seat, self._accounts[seat], self.setup)
         if topic.startswith("rules/") and (game := GAMES.get(topic.removeprefix("rules/"))):
-            return {"game": game.id, "rules": game.rules}
+            return {"game": game.id, "rules": self._table_rules(game)}
         return super().info(seat, topic)
 
     def standings(self) -> dict[str, float]:
@@ -295,6 +295,9 @@ class Casino(World):
             appraising=self.appraising,
             note_regret=partial(self._note_regret, table.players[0], game),
         )
+
+    def _table_rules(self, game: Game) -> str:
+        return game.rules
 
     def _stack(self, account: Account) -> int:
         return account.cents

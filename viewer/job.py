@@ -16,7 +16,7 @@ from arena.records.paths import checked_path
 from arena.records.results import FloorResult
 from arena.records.run import load_run
 from arena.records.text import one_line
-from arena.scoring.places import merits
+from arena.scoring.places import measure, merits
 from arena.viewer.colors import seat_color
 from arena.viewer.feed import Feed, is_live
 from arena.viewer.fields import mapping, sequence
@@ -181,9 +181,11 @@ def _skipped(task: Skipped) -> FloorCard:
 def _scored(card: FloorCard, floor: FloorResult) -> FloorCard:
     """Its seats are in the floor's own order, which is by skill for each chip staked where that is measured."""
     colors = {result.seat: seat_color(index) for index, result in enumerate(floor.results)}
-    figures, measure = floor.reward, "reward"
+    figures, title = floor.reward, "reward"
     if floor.skill_per_stake and not floor.task:
-        figures, measure = {seat: own.value for seat, own in floor.skill_per_stake.items()}, "skill per stake, in %"
+        per, unit, by_seat = measure(floor)
+        figures = {seat: own.value for seat, own in by_seat.items()}
+        title = f"skill per {per}{unit and f', in {unit}'}"
     seats = [CardSeat(one_line(seat), colors[seat], figures.get(seat)) for seat in [*merits(floor)][:MOST_SEATS]]
     faults = (
         f"{result.seat}: {fault}"
@@ -192,4 +194,4 @@ def _scored(card: FloorCard, floor: FloorResult) -> FloorCard:
     )
     error = one_line(floor.error or next(faults, ""))[:300]
     state = "finished with errors" if error and floor.state == "finished" else floor.state
-    return replace(card, state=state, count=len(colors), seats=seats, measure=measure, error=error)
+    return replace(card, state=state, count=len(colors), seats=seats, measure=title, error=error)

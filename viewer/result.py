@@ -9,7 +9,7 @@ from arena.records.folder import VERIFIER, VERIFIER_OUTPUT
 from arena.records.results import FloorResult, SeatResult
 from arena.records.skill import Skill
 from arena.records.text import one_line, printable
-from arena.scoring.places import certainty, clear_winner, hardly_played, merits
+from arena.scoring.places import Measure, certainty, clear_winner, hardly_played, measure, merits
 from arena.scoring.spread import MIN_ROUNDS
 from arena.viewer.skill import SkillSheet
 from arena.viewer.timeline import Seat, Timeline
@@ -58,7 +58,7 @@ def read_result(floor: FloorResult, sheet: SkillSheet, timeline: Timeline, file:
     """`file` finds a file of the run folder."""
     seats, results = {seat.id: seat for seat in timeline.seats}, {result.seat: result for result in floor.results}
     is_ranked, marked = floor.error_category != "provider", hardly_played(floor)
-    rows, rank, above = [], 0, None
+    ranked_by, rows, rank, above = measure(floor), [], 0, None
     for place, (seat_id, merit) in enumerate(merits(floor).items(), 1):
         rank, above = rank if merit == above else place, merit
         if (seat := seats.get(seat_id)) is None:
@@ -68,7 +68,8 @@ def read_result(floor: FloorResult, sheet: SkillSheet, timeline: Timeline, file:
         games = {step: _reward(reward) for step, reward in seat.steps.items()} if floor.task else games
         label = f"{rank}{'*' * (seat_id in marked)}" if is_ranked and merit[0] else "–"
         output = _tail(file(seat_id, VERIFIER, VERIFIER_OUTPUT)) if floor.task else ""
-        rows.append(Standing(seat.index, label, _figures(floor, seat, timeline, sheet), games, _error(result), output))
+        own_figures = _figures(floor, ranked_by, seat, timeline, sheet)
+        rows.append(Standing(seat.index, label, own_figures, games, _error(result), output))
     sentences = [*certainty(floor)] if is_ranked else []
     sentences += [_EXACT_ROUNDS] * (
         bool(floor.skill_per_stake and not floor.task) and any(len(row.games) > 1 for row in rows)
@@ -96,12 +97,12 @@ def _headline(floor: FloorResult) -> str:
     return "Too close to tell who played best" if floor.skill_per_stake else "The scores, with luck still in them"
 
 
-def _figures(floor: FloorResult, seat: Seat, timeline: Timeline, sheet: SkillSheet) -> Figures:
+def _figures(floor: FloorResult, ranked_by: Measure, seat: Seat, timeline: Timeline, sheet: SkillSheet) -> Figures:
     if floor.task:
         return _reward(floor.reward.get(seat.id))
     figures = {}
     if floor.skill_per_stake:
-        figures["Skill per stake"] = _estimate(floor.skill_per_stake.get(seat.id), "%")
+        figures[f"Skill per {ranked_by.per}"] = _estimate(ranked_by.by_seat.get(seat.id), ranked_by.unit)
     if roles := floor.roles_of(seat.id):
         figures["Role"] = one_line(", ".join(roles))
     net = None if (score := floor.standings.get(seat.id)) is None else score - floor.starting_bankroll

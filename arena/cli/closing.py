@@ -12,7 +12,7 @@ from arena.records.results import FloorResult, illegal_rate
 from arena.records.run import Run
 from arena.records.skill import Skill
 from arena.records.tally import is_shown_from_zero
-from arena.scoring.places import certainty, hardly_played, merits
+from arena.scoring.places import certainty, hardly_played, measure, merits
 
 _OUTCOME_STYLES = {"finished": "", "error": "red"}
 
@@ -53,15 +53,16 @@ def _rows(floor: FloorResult, settings: Json) -> Iterator[Row]:
     has_faults = metered or any(result.illegal_moves for result in floor.results)
     has_roles = any(floor.roles_of(result.seat) for result in floor.results)
     results, marked = {result.seat: result for result in floor.results}, hardly_played(floor)
-    rank, above = 0, None
+    ranked_by, rank, above = measure(floor), 0, None
     for place, (seat, merit) in enumerate(merits(floor).items(), 1):
         result, reward = results[seat], floor.reward.get(seat)
         rank, above = rank if merit == above else place, merit
         faults = {"illegal": figure(result.illegal_moves), "unreadable": figure(result.unreadable_replies)}
+        merit_shown = {f"skill per {ranked_by.per}": _skill(ranked_by.by_seat.get(seat), ranked_by.unit)}
         yield {
             "rank": "-" if floor.error_category == "provider" else str(rank),
             "seat": result.seat + (" *" if seat in marked else ""),
-            **({"skill per stake": _skill(floor.skill_per_stake.get(seat), "%")} if floor.skill_per_stake else {}),
+            **(merit_shown if floor.skill_per_stake else {}),
             **({"role": ", ".join(floor.roles_of(result.seat))} if has_roles else {}),
             **({"chips" if unit == "chips" else "score": figure(scores.get(seat), ",.2f")} if has_scores else {}),
             "reward": Text(figure(reward, "+,.2f"), "" if not reward else "green" if reward > 0 else "red"),

@@ -100,6 +100,8 @@ class FloorResult(BaseModel):
     skill: dict[str, Skill]
     skill_per_stake: dict[str, Skill] = {}
     """For 100 opening bets, big blinds or antes."""
+    has_stakes: bool = True
+    """False if skill was measured and no round had a stake. Each round then counts as a stake of 1."""
     ranking: list[str] | None = None
     """The seats, best player first; None in a folder from before it was recorded."""
     outcomes: dict[str, Any]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from statistics import NormalDist
+from typing import NamedTuple
 
 from arena.records.events import Json
 from arena.records.results import FloorResult
@@ -48,9 +49,15 @@ class SkillPerStake:
     def __init__(self) -> None:
         self._all: defaultdict[str, _Sums] = defaultdict(_Sums)
         self._exact: defaultdict[str, _Sums] = defaultdict(_Sums)
+        self._saw_a_stake = False
+
+    @property
+    def has_stakes(self) -> bool:
+        return self._saw_a_stake or not self._all
 
     def add(self, row: Json) -> None:
         if row["kind"] == "round":
+            self._saw_a_stake |= bool(row["stake"])
             for sums in (self._all, self._exact) if row["exact"] else (self._all,):
                 sums[row["seat"]].add(row["skill"], row["stake"] or 1)
 
@@ -60,6 +67,24 @@ class SkillPerStake:
             seat: (self._exact[seat] if self._exact[seat].rounds >= MIN_ROUNDS else sums).per_stake()
             for seat, sums in self._all.items()
         }
+
+
+class Measure(NamedTuple):
+    """What a floor that measures skill is ranked by, as screens show it."""
+
+    per: str
+    unit: str
+    by_seat: dict[str, Skill]
+
+
+def measure(floor: FloorResult) -> Measure:
+    if floor.has_stakes:
+        return Measure("stake", "%", floor.skill_per_stake)
+    by_seat = {
+        seat: Skill(value=own.value / PER, stderr=own.stderr and own.stderr / PER, rounds=own.rounds)
+        for seat, own in floor.skill_per_stake.items()
+    }
+    return Measure("round", "", by_seat)
 
 
 def hardly_played(floor: FloorResult) -> set[str]:
@@ -87,7 +112,7 @@ def certainty(floor: FloorResult) -> Iterator[str]:
     if not floor.skill_per_stake:
         yield "One floor is too short to tell skill from luck; `arena tournament` can."
         return
-    yield "The seats are ranked by their skill for each stake, with luck taken out."
+    yield f"The seats are ranked by their skill for each {measure(floor).per}, with luck taken out."
     seats, own = _contenders(floor), floor.skill_per_stake
     if close := [(upper, lower) for upper, lower in pairwise(seats) if not _are_apart(own[upper], own[lower], seats)]:
         which = f"{len(close):,} pairs of neighbours apart, such as {' and '.join(close[0])}"

@@ -17,10 +17,11 @@ from arena.world.base import World
 
 
 class Skills(NamedTuple):
-    """By seat. Both are empty in a world that measures none."""
+    """By seat. The two tables are empty in a world that measures none."""
 
     in_all: dict[str, Skill]
     per_stake: dict[str, Skill]
+    has_stakes: bool
 
 
 class SkillFile:
@@ -49,7 +50,8 @@ class SkillFile:
             self._rows.seek(0)
             with replacing(self._folder / SKILL) as file:
                 shutil.copyfileobj(self._rows, file)
-        return Skills((self._meter and self._meter.totals()) or {}, self._per_stake.by_seat())
+        in_all = (self._meter and self._meter.totals()) or {}
+        return Skills(in_all, self._per_stake.by_seat(), self._per_stake.has_stakes)
 
     def _write(self, row: Json) -> None:
         self._per_stake.add(row)

@@ -32,7 +32,8 @@ def write_summaries(
     # A world's log carries its scores, but what an outside service did not tell us is unknown.
     standings = tally.scores if world or closed.get("standings") else {}
     scored = seat_rewards(tally, standings)
-    skill, per_stake = measured or SkillFile(folder, world, closed.get("seed") or read_private(folder)["seed"]).finish()
+    measured = measured or SkillFile(folder, world, closed.get("seed") or read_private(folder)["seed"]).finish()
+    skill = measured.in_all
     results, trees, steps = [], {}, {}
     with replacing(folder / RESULTS) as joined:
         for card in map(SeatCard.model_validate, tally.opened["roster"]):
@@ -62,7 +63,8 @@ def write_summaries(
         reward={seat: own["reward"] if own else None for seat, own in scored.items()},
         task=settings.get("task"),
         skill=skill,
-        skill_per_stake=per_stake,
+        skill_per_stake=measured.per_stake,
+        has_stakes=measured.has_stakes,
         outcomes=closed.get("outcomes") or {},
         results=results,
     )

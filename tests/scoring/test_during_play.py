@@ -55,5 +55,5 @@ def test_it_gives_the_scores_of_a_replay_and_its_loss_costs_nothing(tmp_path, mo
     assert (run.floor.state, len(by_the_driver)) == ("finished", is_lost)
     rows, (closed,) = (run.path / "skill.jsonl").read_text(), events(run, "floor_closed")
     replayed = SkillFile(run.path, load_world("casino"), closed.payload["seed"]).finish()
-    assert replayed == (run.floor.skill, run.floor.skill_per_stake)
+    assert replayed == (run.floor.skill, run.floor.skill_per_stake, True)
     assert rows == (run.path / "skill.jsonl").read_text() and len(rows.splitlines()) >= 18

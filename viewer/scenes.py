@@ -1,7 +1,9 @@
 """The part of the fold that knows boards, order books and conversations."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
 
 from arena.records.text import one_line, printable
 from arena.viewer.events import Grid, Payload
@@ -12,6 +14,8 @@ from arena.viewer.timeline import Board, Orders, Place, Remark, Scene, Seat
 MAX_SIDE = 64
 MAX_WORD = 60
 _NAMED = 6
+_ALIAS = re.compile(r"\bplayer[- ](\d+)\b", re.IGNORECASE)
+"""As models write one."""
 _RANKS: dict[Scene | None, int] = {None: 0, "talk": 1, "cards": 2, "board": 3, "market": 3}
 """A place's scene gives way only to a higher one. Every scene also shows what is said there."""
 
@@ -57,7 +61,7 @@ class Scenes:
             return None
         audience = self._audience(facts, self._tables.present[place])
         if facts.said:
-            return Remark("speech", audience, clipped(one_line(facts.said)))
+            return Remark("speech", audience, clipped(one_line(self._with_names(facts.said))))
         if facts.ballots is not None:
             voters = defaultdict(list)
             for voter, candidate in facts.ballots.items():
@@ -68,6 +72,14 @@ class Scenes:
         if facts.phase:
             return Remark("phase", audience, clipped(facts.text))
         return Remark("secret", audience, clipped(facts.text)) if audience else None
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {seat.alias: seat.name for seat in self._seats.values() if seat.alias}
+
+    def _with_names(self, speech: str) -> str:
+        """The log keeps a speech as it was sent, but the rest of the screen knows a seat by its id."""
+        return _ALIAS.sub(lambda found: self._names.get(f"player-{found[1]}", found[0]), speech)
 
     def _audience(self, facts: Payload, present: Collection[Seat]) -> str:
         hearers = facts.audience

@@ -79,8 +79,9 @@ class Status:
         for card in map(mapping, sequence(payload.get("roster"))):
             if isinstance(seat_id := card.get("seat"), str) and seat_id not in self._seats:
                 agent, model = (one_line(card.get(key) or "") for key in ("agent", "model"))
-                index = len(self._seats)
-                self._seats[seat_id] = seat = Seat(index, seat_id, one_line(seat_id), seat_color(index), agent, model)
+                index, alias = len(self._seats), timeline.aliases.get(seat_id, "")
+                seat = Seat(index, seat_id, one_line(seat_id), seat_color(index), agent, model, alias)
+                self._seats[seat_id] = seat
                 timeline.seats.append(seat)
                 if self._viewer in (None, seat_id) and not self._is_scored_by_verifier:
                     seat.score.set(frame, timeline.start)

@@ -94,6 +94,8 @@ class Seat:
     color: str
     agent: str
     model: str
+    alias: str = ""
+    """What the seats call it, if names are hidden."""
     score: Track[float] = field(default_factory=Track)
     place: Track[int] = field(default_factory=Track)
     """None once it has left the floor."""

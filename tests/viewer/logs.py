@@ -13,6 +13,7 @@ from arena.records.journal import Journal
 MARKUP = "[b]x[/INST] [As Kd] [@click=app.quit]<img src=x onerror=alert(1)></script>"
 ESCAPE, ESCAPE_SHOWN = "\x1b[2J\u202e", "\\x1b[2J\\u202e"
 SPEECH = "FIRST " + "I have watched how everybody voted, and I do not like what I see. " * 4 + "LAST"
+SPEECH_WITH_NAMES = "bob lies, so vote bob and not player-4 or player-420."
 ODD_NAME = "[red]<b>x\x1b[0m"
 ODD_NAME_SHOWN = "[red]<b>x\\x1b[0m"
 
@@ -21,9 +22,9 @@ def event(kind, actor="", **payload):
     return Draft(kind, actor, payload)
 
 
-def opening(*seats):
-    roster = [{"seat": seat, "agent": "bot"} for seat in seats]
-    return event("floor_opened", format=1, service="test", roster=roster, settings={"bankroll": 100}, text="It opens")
+def opening(*seats, **more):
+    facts = {"roster": [{"seat": seat, "agent": "bot"} for seat in seats], "settings": {"bankroll": 100}, **more}
+    return event("floor_opened", format=1, service="test", text="It opens", **facts)
 
 
 def start_log(folder, *drafts):
@@ -102,6 +103,12 @@ def two_tables(folder):
         for seat in ("ann", "bob")
     ]
     return write_log(folder, opening("ann", "bob"), *deals)
+
+
+def under_aliases(folder):
+    said = "Player 42 lies, so vote player-42 and not player-4 or player-420."
+    speech = event("speech", "ann", place="town", said=said, text="ann speaks")
+    return write_log(folder, opening("ann", "bob", aliases={"ann": "player-17", "bob": "player-42"}), speech)
 
 
 def hostile_run(folder):

@@ -159,6 +159,16 @@ def test_a_conversation_has_whole_speeches_once_with_channels_votes_and_roles(pa
         expect(page.locator(".transcript .secret")).to_have_count(0)
 
 
+def test_an_alias_in_a_speech_is_read_as_its_seat_and_stands_beside_it(page, tmp_path):
+    with serving(logs.under_aliases(tmp_path)) as url:
+        page.goto(f"{url}#seq=1")
+        expect(page.locator("#table")).to_contain_text(logs.SPEECH_WITH_NAMES)
+        expect(page.locator("#standings .row[title=bob]")).to_contain_text("player-42")
+        open_dossier(page, "ann")
+        expect(page.locator(".member[title=ann]")).to_contain_text("player-17")
+        expect(page.locator("#dossier .who")).to_contain_text("known as player-17")
+
+
 def test_a_board_is_a_grid_or_else_the_games_own_text_and_scores_are_points(page, played):
     move = events(run := played("connect-four"), "action_applied")[4]
     with serving(run.path) as url:

@@ -5,12 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
+from arena.cli.closing import print_closing
 from arena.records.events import SCENE
 from arena.services.worlds.market.world import Market
 from arena.viewer.feed import Feed
 from tests.services.worlds.casino.harness import Floor
 from tests.support import FIXTURES, events
-from tests.viewer.logs import SPEECH, two_tables
+from tests.viewer.logs import SPEECH, SPEECH_WITH_NAMES, two_tables, under_aliases
 from tests.viewer.screens import paused_at, shows
 
 
@@ -39,6 +40,33 @@ async def test_a_click_on_a_log_line_follows_its_table_and_steps_keep_to_it(tmp_
         await shows(pilot.app, "bob draws card 4.", without=["ann draws", "card 5."])
         await pilot.press("escape")
         await shows(pilot.app, "Tables (2)")
+
+
+async def test_the_keys_choose_a_line_of_a_filtered_log(tmp_path):
+    async with paused_at(SimpleNamespace(path=two_tables(tmp_path)), 12).run_test() as pilot:
+        await shows(pilot.app, "Tables (2)")
+        await pilot.press("/", *"zz", "enter", "l", "up", "enter")
+        await shows(pilot.app, "No line so far", without=["t stops following"])
+        await pilot.press("escape", "/", *"bob", "enter", "l", *["up"] * 9, "down", "enter")
+        await shows(pilot.app, "t stops following", "bob draws card 2.", without=["card 3."])
+
+
+async def test_an_alias_in_a_speech_is_read_as_its_seat_and_stands_beside_it(tmp_path):
+    async with paused_at(SimpleNamespace(path=under_aliases(tmp_path)), 1).run_test() as pilot:
+        assert re.search(r"bob +player-42", await shows(pilot.app, SPEECH_WITH_NAMES))
+        await pilot.press("enter")
+        await shows(pilot.app, "known as player-17")
+
+
+async def test_where_nothing_is_staked_skill_is_given_for_each_round(played, capsys):
+    floor = (run := played("market")).floor
+    best = floor.skill[floor.ranking[0]]
+    async with paused_at(run, 10**6).run_test(size=(160, 50)) as pilot:
+        await shows(pilot.app, "skill per round", without=["%", "stake"])
+    print_closing(run)
+    closing = capsys.readouterr().out
+    assert f"{best.value / best.rounds:+,.1f} ±" in closing and "skill per round" in closing
+    assert "%" not in closing and "stake" not in closing
 
 
 async def test_the_end_gives_uncertainty_and_luck_and_poker_is_not_judged(played):

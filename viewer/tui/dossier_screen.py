@@ -75,7 +75,8 @@ class DossierScreen(ReplayScreen):
         if usage := self._dossier.usage_until(until(playhead)) or seat.usage.at(frame):
             figures |= {"tokens": [(words.compact(usage.tokens), "")], "cost": [(words.dollars(usage.cost), "")]}
         name = (f"{words.shorten(seat.name, self.size.width - 15)}  ", f"bold {seat.color}")
-        about = [name, *state_of(playhead, seat), (f"  {seat.agent} {seat.model}", DIM)]
+        alias = f"  known as {seat.alias}" if seat.alias else ""
+        about = [name, *state_of(playhead, seat), (f"{alias}  {seat.agent} {seat.model}", DIM)]
         numbers = joined(([(f"{label} ", DIM), *value] for label, value in figures.items()), "  ")
         return joined((fit(line, self.size.width - 2) for line in (about, numbers)), "\n")
 

@@ -62,6 +62,7 @@ class Standings(Lines):
         super().__init__()
         self._playhead = playhead
         self._longest = max([4, *(cell_len(seat.name) for seat in playhead.timeline.seats)])
+        self._longest_alias = max((cell_len(seat.alias) for seat in playhead.timeline.seats), default=0)
         self._order: list[Seat] = []
         self._picked = next((seat for seat in playhead.timeline.seats if seat.id == playhead.feed.viewer), None)
         """The cursor keeps to a seat as its rank changes. Until one is picked it is on the leader."""
@@ -85,7 +86,7 @@ class Standings(Lines):
         return joined((fit([(column.title, DIM)], column.width, column.side) for column in columns), _GAP)
 
     def _columns(self, rank_of: Callable[[Seat], int]) -> list[_Column]:
-        """Those that have something to say. What room is left goes to names, then the trend, then places."""
+        """Those that have something to say. What room is left goes to names, aliases, the trend and places."""
         playhead, frame, seats = self._playhead, self._playhead.frame, self._order
         ends = [*seats[:1], *seats[-1:]]
         is_known = playhead.feed.viewer is None or all(seat.score.at(frame) is not None for seat in seats)
@@ -118,6 +119,9 @@ class Standings(Lines):
             spare += net.width + len(_GAP)
         name.width = max(4, min(self._longest, spare, 36))
         spare -= name.width
+        if 0 < (alias_width := self._longest_alias) < spare:
+            columns.insert(2, _Column("alias", alias_width, lambda seat: [(seat.alias, DIM)], "left"))
+            spare -= alias_width + len(_GAP)
         trend.width += (more := max(0, min(spare, 17 if spare > 40 else 5)))
         if (where_width := spare - more - len(_GAP)) >= 12:
             where.width = where_width

@@ -17,7 +17,7 @@ from arena.viewer.timeline import Seat, Track
 _LONGEST = 5 * SLICE
 """Frames in a message. Each costs a look at every track, so only the first, which the page starts with, is short."""
 _OWNERS = ("seats", "guests", "places")
-_LABELS = ("index", "name", "color", "agent", "model")
+_LABELS = ("index", "name", "color", "agent", "model", "alias")
 
 encode = msgspec.json.Encoder().encode
 

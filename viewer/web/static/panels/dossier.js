@@ -36,7 +36,7 @@ export class Dossier {
     find("#floor").classList.toggle("with-dossier", Boolean(seat));
     this.list.replaceChildren();
     if (!seat) return;
-    const about = [seat.agent, seat.model].filter(Boolean).join(" · ");
+    const about = [seat.agent, seat.model, seat.alias && `known as ${seat.alias}`].filter(Boolean).join(" · ");
     find(".who", this.root).replaceChildren(portrait(seat), el("span", el("h3", seat.name), el("small", about)));
     setText(find(".see-as", this.root), seat === this.show.viewer ? "See everything" : "See as this seat");
     const file = (this.file = { steps: [], calls: [], story: [], tree: [], mistakes: [], about_mistakes: [], notices: [] });

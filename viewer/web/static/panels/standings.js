@@ -78,7 +78,7 @@ export class Standings {
     node.dataset.state = timeline.stateOf(seat, frame);
     node.classList.toggle("on", seat === this.show.seat);
     put(".rank", String(rank));
-    put(".doing", [node.dataset.state, ...faults, ...spent].join(" · "));
+    put(".doing", [node.dataset.state, seat.alias, ...faults, ...spent].filter(Boolean).join(" · "));
     put(".chips", chips(seat.score.at(frame)));
     put(".net", signed(net), net);
     put(".skill span", estimate(skill), skill);

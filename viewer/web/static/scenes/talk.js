@@ -16,7 +16,7 @@ export function drawCast(root, show, place, frame) {
       "button.member",
       { title: seat.name, style: { "--seat": seat.color }, onclick: () => show.pickSeat(seat) },
       portrait(seat),
-      el("span", seatName(seat.name), el("small", el("span.role"), el("b"))),
+      el("span", seatName(seat.name), el("small", seat.alias && el("span.alias", seat.alias), el("span.role"), el("b"))),
     );
   reconcile(root, cast, (seat) => seat, build);
   cast.forEach((seat, index) => {

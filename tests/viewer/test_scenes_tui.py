@@ -53,7 +53,7 @@ async def test_the_keys_choose_a_line_of_a_filtered_log(tmp_path):
 
 async def test_an_alias_in_a_speech_is_read_as_its_seat_and_stands_beside_it(tmp_path):
     async with paused_at(SimpleNamespace(path=under_aliases(tmp_path)), 1).run_test() as pilot:
-        assert re.search(r"bob +player-42", await shows(pilot.app, SPEECH_WITH_NAMES))
+        assert re.search(r"bob +player-42", await shows(pilot.app, SPEECH_WITH_NAMES, "player-17"))
         await pilot.press("enter")
         await shows(pilot.app, "known as player-17")
 

@@ -91,6 +91,8 @@ async def test_the_log_keeps_to_its_end_unless_it_is_scrolled_back(tmp_path):
         pilot.app.focused.action_scroll_up()
         pilot.app.screen.redraw()  # before the view has moved
         await shows(pilot.app, "line 99.", without=["line 100."])
+        journal.append([event("said", text="line 101.", scores={"ann": 456})])
+        await shows(pilot.app, "456", "line 99.", without=["line 100."])
     journal.close()
 
 

@@ -73,13 +73,13 @@ class Status:
     def _open(self, frame: int, payload: Json) -> None:
         timeline, settings = self._timeline, mapping(payload.get("settings"))
         timeline.service = one_line(payload.get("service") or "")
-        timeline.aliases = {seat: one_line(alias) for seat, alias in mapping(payload.get("aliases")).items()}
+        aliases = mapping(payload.get("aliases"))
         self._counts_turns_only = settings.get("deadline_clock") == "turns"
         self._choose_scale(settings)
         for card in map(mapping, sequence(payload.get("roster"))):
             if isinstance(seat_id := card.get("seat"), str) and seat_id not in self._seats:
                 agent, model = (one_line(card.get(key) or "") for key in ("agent", "model"))
-                index, alias = len(self._seats), timeline.aliases.get(seat_id, "")
+                index, alias = len(self._seats), one_line(aliases.get(seat_id, ""))
                 seat = Seat(index, seat_id, one_line(seat_id), seat_color(index), agent, model, alias)
                 self._seats[seat_id] = seat
                 timeline.seats.append(seat)

@@ -186,8 +186,6 @@ class Timeline:
     """What a score is called."""
     scale: Json = field(default_factory=dict)
     """The settings from which those two follow."""
-    aliases: dict[str, str] = field(default_factory=dict)
-    """By seat id, if names are hidden."""
     seats: list[Seat] = field(default_factory=list)
     guests: list[Seat] = field(default_factory=list)
     """Players that are no seat, such as the house bot. Each belongs to one place."""

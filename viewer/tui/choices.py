@@ -11,8 +11,7 @@ from textual.geometry import Region
 from textual.message import Message
 
 from arena.viewer.tui.lines import Lines
-from arena.viewer.tui.spans import Line, fit, over
-from arena.viewer.tui.words import RAISED
+from arena.viewer.tui.spans import Line
 
 T = TypeVar("T")
 
@@ -49,7 +48,7 @@ class Choices(Lines):
 
     def _marked(self, row: int) -> Line:
         line = self._offered[row][0]
-        return over(f"on {RAISED}", fit(line, self.room)) if row == self._cursor else line
+        return self.highlighted(line) if row == self._cursor else line
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "choose" or bool(self._rows)

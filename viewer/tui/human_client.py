@@ -18,10 +18,11 @@ class HumanClient:
     def __init__(self, client: TurnClient, seat_id: str, floor: Timeline) -> None:
         """Of `floor`, only the seats' names and the scale of scores are taken."""
         self._client, self._fold = client, Fold()
-        names = sorted(floor.aliases.values()) or [seat.id for seat in floor.seats]  # the roster's order would tell
+        aliases = {seat.id: seat.alias for seat in floor.seats if seat.alias}
+        names = sorted(aliases.values()) or [seat.id for seat in floor.seats]  # the roster's order would tell
         opening = {"roster": [{"seat": name} for name in names], "settings": floor.scale}
         self._fold.add(ViewEvent.of(Event(-1, time.time(), "floor_opened", "", opening, "")))
-        self.timeline, self.seat = self._fold.timeline, self._fold.seats[floor.aliases.get(seat_id, seat_id)]
+        self.timeline, self.seat = self._fold.timeline, self._fold.seats[aliases.get(seat_id, seat_id)]
         self.turn: Json = {"status": "waiting", "request_id": None, "observation": {}, "legal_actions": []}
         self.asked_at = time.time()
         self._seen = -1

@@ -10,7 +10,8 @@ from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from arena.viewer.tui.spans import Line, fit
+from arena.viewer.tui.spans import Line, fit, over
+from arena.viewer.tui.words import RAISED
 
 
 class Lines(ScrollView, can_focus=True):
@@ -25,6 +26,10 @@ class Lines(ScrollView, can_focus=True):
     def room(self) -> int:
         """The width of a line."""
         return max(10, self.scrollable_content_region.width)
+
+    def highlighted(self, line: Line) -> Line:
+        """As the line under a cursor."""
+        return over(f"on {RAISED}", fit(line, self.room))
 
     def show(self, count: int, line: Callable[[int], Line]) -> None:
         at_end = self._at_end and self.scroll_target_y >= self.scroll_y  # a key moves the target before the view

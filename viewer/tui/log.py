@@ -9,8 +9,8 @@ from textual.geometry import Region
 from arena.viewer.timeline import NOBODY, NOWHERE, Timeline
 from arena.viewer.tui.choices import Chosen
 from arena.viewer.tui.lines import Lines
-from arena.viewer.tui.spans import Line, fit, over, wrap
-from arena.viewer.tui.words import DIM, KIND_STYLES, RAISED, brief, clock
+from arena.viewer.tui.spans import Line, wrap
+from arena.viewer.tui.words import DIM, KIND_STYLES, brief, clock
 
 
 class _Log(Lines):
@@ -68,7 +68,7 @@ class FloorLog(_Log):
 
     def _marked(self, row: int) -> Line:
         line = self._entry(self._found[row])
-        return over(f"on {RAISED}", fit(line, self.room)) if self.has_focus and row == self._cursor else line
+        return self.highlighted(line) if self.has_focus and row == self._cursor else line
 
     @property
     def _cursor(self) -> int:

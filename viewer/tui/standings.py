@@ -15,8 +15,8 @@ from arena.viewer.timeline import LOBBY, Seat, Usage
 from arena.viewer.tui import words
 from arena.viewer.tui.lines import Lines
 from arena.viewer.tui.playhead import Playhead
-from arena.viewer.tui.spans import Line, fit, joined, over
-from arena.viewer.tui.words import DIM, DOWN, RAISED, STATE_COLORS
+from arena.viewer.tui.spans import Line, fit, joined
+from arena.viewer.tui.words import DIM, DOWN, STATE_COLORS
 
 _GAP = " "
 _NO_USAGE = Usage(None, None, None)
@@ -80,7 +80,7 @@ class Standings(Lines):
 
         def line(row: int) -> Line:
             cells = joined((fit(column.cell(order[row]), column.width, column.side) for column in columns), _GAP)
-            return over(f"on {RAISED}", fit(cells, self.room)) if order[row] is self.picked else cells
+            return self.highlighted(cells) if order[row] is self.picked else cells
 
         self.show(len(order), line)
         return joined((fit([(column.title, DIM)], column.width, column.side) for column in columns), _GAP)
